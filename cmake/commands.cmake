@@ -1,4 +1,4 @@
-# Generates `all_commands` (src/command.h) from the names of the files in src/commands.
+# Generates `all_commands` (src/cli/command.h) from the names of the files in src/commands.
 file(GLOB command_files CONFIGURE_DEPENDS src/commands/*.c)
 set(declarations "")
 set(entries "")
@@ -8,8 +8,10 @@ foreach(file ${command_files})
   string(APPEND entries "&command_${name}, ")
 endforeach()
 file(CONFIGURE OUTPUT all_commands.c CONTENT [[
-#include "src/command.h"
+#include "src/cli/command.h"
 ${declarations}
 const struct command *const all_commands[] = {${entries}NULL};
 ]])
-target_sources(kiln_cli PRIVATE ${CMAKE_BINARY_DIR}/all_commands.c)
+target_sources(kiln_commands PRIVATE ${CMAKE_BINARY_DIR}/all_commands.c)
+# Only the command-line parser, in a lower layer, names it.
+target_link_options(kiln_commands INTERFACE LINKER:--undefined=all_commands)

@@ -1,11 +1,12 @@
 # Each folder is a suite and a CTest label. In it, each bats file and each C file is one test.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+include_directories(${PROJECT_SOURCE_DIR})
 
 file(GLOB programs CONFIGURE_DEPENDS unit/*.c)
 foreach(file ${programs})
   get_filename_component(name ${file} NAME_WE)
   add_executable(test_${name} ${file})
-  target_link_libraries(test_${name} PRIVATE kiln_cli PkgConfig::cmocka)
+  target_link_libraries(test_${name} PRIVATE kiln_commands PkgConfig::cmocka)
   add_test(NAME unit/${name} COMMAND test_${name})
   set_tests_properties(unit/${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
@@ -26,7 +27,7 @@ add_library(replay OBJECT fuzz/replay.c)
 foreach(file ${fuzz_targets})
   get_filename_component(name ${file} NAME_WE)
   add_executable(fuzz_${name} ${file})
-  target_link_libraries(fuzz_${name} PRIVATE kiln_cli
+  target_link_libraries(fuzz_${name} PRIVATE kiln_commands
                         $<IF:$<BOOL:${KILN_FUZZ}>,-fsanitize=fuzzer,$<TARGET_OBJECTS:replay>>)
   add_dependencies(fuzz_${name} replay)
   add_test(NAME fuzz/${name} COMMAND fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus/${name})

@@ -5,7 +5,7 @@
 
 #include "lang/eval/heap.h"
 #include "store/local/commit.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 
 enum { BATCH_BYTES = 8 << 20, BATCH_FILES = 16384 };
 

@@ -2,7 +2,7 @@
  * and flags and operands may be mixed, up to a `--`. */
 #pragma once
 
-#include "src/command.h"
+#include "src/cli/command.h"
 
 enum request { REQUEST_RUN, REQUEST_HELP, REQUEST_SETTINGS_HELP, REQUEST_MANUAL, REQUEST_VERSION };
 

@@ -1,7 +1,7 @@
 /* Settings from files and the environment. doc/configuration.md has the format. */
 #pragma once
 
-#include "src/settings/settings.h"
+#include "src/cli/settings.h"
 
 /* Applies the system's file, the user's file, then the KILN_* variables. A setting that this
  * version does not know draws a warning, so that one file can serve several versions. */

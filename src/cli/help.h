@@ -1,7 +1,7 @@
 /* The `--help` pages, printed from the tables of commands and flags. */
 #pragma once
 
-#include "src/command.h"
+#include "src/cli/command.h"
 
 /* Lists the commands of one family, or all of them if it is NULL. */
 void help_print_commands(const char *family);

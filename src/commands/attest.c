@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "src/installable.h"
-#include "src/open_workshop.h"
-#include "src/publishing.h"
-#include "store/build/attest.h"
+#include "src/cli/open_workshop.h"
+#include "src/cli/publishing.h"
+#include "src/resolve/installable.h"
 #include "store/format/store_path.h"
+#include "store/realise/attest.h"
 #include "store/util/interrupt.h"
 #include "store/util/json.h"
 

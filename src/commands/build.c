@@ -1,9 +1,9 @@
 #include <stdio.h>
 
-#include "src/installable.h"
-#include "src/realise.h"
-#include "store/build/recipe.h"
-#include "store/local/roots.h"
+#include "src/resolve/installable.h"
+#include "src/resolve/realise.h"
+#include "store/local/derivation_attrs.h"
+#include "store/local/gc/roots.h"
 #include "store/util/text.h"
 
 struct build_flags {

@@ -3,8 +3,8 @@
 #include "lang/eval/force.h"
 #include "src/cli/arguments.h"
 #include "src/cli/configuration.h"
-#include "src/evaluation.h"
-#include "src/selection.h"
+#include "src/resolve/evaluation.h"
+#include "src/resolve/selection.h"
 #include "store/util/map.h"
 #include "store/util/text.h"
 

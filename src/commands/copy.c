@@ -1,9 +1,9 @@
-#include "src/installable.h"
-#include "src/open_workshop.h"
-#include "src/publishing.h"
-#include "src/realise.h"
+#include "src/cli/open_workshop.h"
+#include "src/cli/publishing.h"
+#include "src/resolve/installable.h"
+#include "src/resolve/realise.h"
 #include "store/cache/substituter.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/interrupt.h"
 
 struct copy_flags {

@@ -1,5 +1,5 @@
-#include "src/installable.h"
-#include "src/open_store.h"
+#include "src/cli/open_store.h"
+#include "src/resolve/installable.h"
 #include "store/local/derivations.h"
 #include "store/util/json.h"
 

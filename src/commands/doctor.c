@@ -1,11 +1,11 @@
 #include <sys/statvfs.h>
 
+#include "src/cli/open_store.h"
 #include "src/doctor/gpu.h"
-#include "src/open_store.h"
 #include "store/local/commit.h"
 #include "store/sandbox/sandbox.h"
-#include "store/sandbox/view.h"
 #include "store/util/text.h"
+#include "store/view/view.h"
 
 struct doctor_flags {
     bool json;

@@ -6,9 +6,9 @@
 #include "lang/eval/coerce.h"
 #include "lang/eval/force.h"
 #include "lang/eval/print.h"
-#include "src/installable.h"
-#include "src/progress/terminal.h"
-#include "src/selection.h"
+#include "src/output/terminal.h"
+#include "src/resolve/installable.h"
+#include "src/resolve/selection.h"
 
 struct eval_flags {
     struct evaluation_flags evaluation;

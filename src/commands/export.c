@@ -1,9 +1,9 @@
-#include "store/export/export.h"
+#include "src/export/export.h"
 
 #include <stdio.h>
 
-#include "src/installable.h"
-#include "src/package_description.h"
+#include "src/export/package_description.h"
+#include "src/resolve/installable.h"
 #include "store/util/interrupt.h"
 
 struct export_flags {

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "src/hash_flags.h"
+#include "src/cli/hash_flags.h"
 #include "store/util/json.h"
 
 struct hash_convert_flags {

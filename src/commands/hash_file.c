@@ -1,4 +1,4 @@
-#include "src/hash_flags.h"
+#include "src/cli/hash_flags.h"
 
 static bool run(struct invocation *invocation, struct error *error)
 {

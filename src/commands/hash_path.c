@@ -1,4 +1,4 @@
-#include "src/hash_flags.h"
+#include "src/cli/hash_flags.h"
 
 struct hash_path_flags {
     bool flat;

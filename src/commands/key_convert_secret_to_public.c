@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "src/command.h"
+#include "src/cli/command.h"
 #include "store/cache/key.h"
 
 enum { INPUT_LIMIT = 64 * 1024 };

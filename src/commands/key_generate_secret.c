@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "src/command.h"
+#include "src/cli/command.h"
 #include "store/cache/key.h"
 
 struct generate_flags {

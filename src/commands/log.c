@@ -1,9 +1,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "src/installable.h"
-#include "src/open_store.h"
-#include "store/build/log.h"
+#include "src/cli/open_store.h"
+#include "src/resolve/installable.h"
+#include "store/realise/log.h"
 
 static bool run(struct invocation *invocation, struct error *error)
 {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "src/chosen_paths.h"
+#include "src/resolve/chosen_paths.h"
 #include "store/local/store.h"
 #include "store/util/json.h"
 #include "store/util/map.h"

@@ -1,4 +1,4 @@
-#include "src/installable.h"
+#include "src/resolve/installable.h"
 #include "src/shell/entry.h"
 #include "store/local/store.h"
 #include "store/util/file.h"

@@ -5,8 +5,8 @@
 #include "lang/eval/force.h"
 #include "lang/eval/print.h"
 #include "lang/eval/word_map.h"
-#include "src/evaluation.h"
-#include "src/progress/terminal.h"
+#include "src/output/terminal.h"
+#include "src/resolve/evaluation.h"
 #include "store/util/json.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-#include "src/evaluation_cache.h"
+#include "src/resolve/evaluation_cache.h"
 #include "src/shell/entry.h"
 #include "store/util/file.h"
 #include "store/util/path.h"

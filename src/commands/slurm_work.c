@@ -1,5 +1,5 @@
-#include "src/command.h"
-#include "store/build/slurm/worker.h"
+#include "src/cli/command.h"
+#include "store/slurm/worker.h"
 #include "store/util/interrupt.h"
 
 static bool run(struct invocation *invocation, struct error *error)

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "src/hash_flags.h"
-#include "src/open_store.h"
+#include "src/cli/hash_flags.h"
+#include "src/cli/open_store.h"
 #include "store/local/add.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/path.h"
 #include "store/util/thread.h"
 

@@ -1,6 +1,6 @@
-#include "src/chosen_paths.h"
-#include "src/collection.h"
-#include "src/open_store.h"
+#include "src/cli/open_store.h"
+#include "src/output/gc_report.h"
+#include "src/resolve/chosen_paths.h"
 
 struct store_delete_flags {
     struct deletion deletion;
@@ -42,7 +42,7 @@ static bool run(struct invocation *invocation, struct error *error)
     bool deleted = invocation_store(invocation, &store, error) &&
                    store_delete(store, &paths, flags->deletion, &flags->collection, error);
     if (deleted || flags->collection.deleted.count > 0)
-        collection_show(invocation, &flags->collection, flags->json);
+        collection_show(invocation->reporter, &flags->collection, flags->json);
     return deleted;
 }
 

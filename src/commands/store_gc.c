@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "src/collection.h"
-#include "src/open_store.h"
+#include "src/cli/open_store.h"
+#include "src/output/gc_report.h"
 #include "src/shell/project_roots.h"
 #include "store/util/json.h"
 
@@ -58,7 +58,7 @@ static bool run(struct invocation *invocation, struct error *error)
         return false;
     bool collected = store_collect(store, &flags->collection, error);
     if (collected || flags->collection.deleted.count > 0)
-        collection_show(invocation, &flags->collection, flags->json);
+        collection_show(invocation->reporter, &flags->collection, flags->json);
     return collected;
 }
 

@@ -1,9 +1,9 @@
-#include "src/chosen_paths.h"
-#include "src/open_store.h"
-#include "src/realise.h"
+#include "src/cli/open_store.h"
+#include "src/resolve/chosen_paths.h"
+#include "src/resolve/realise.h"
 #include "store/format/derived_path.h"
-#include "store/local/collect.h"
-#include "store/local/roots.h"
+#include "store/local/gc/collect.h"
+#include "store/local/gc/roots.h"
 #include "store/local/verify.h"
 
 static bool find_damaged(struct invocation *invocation, struct store *store,

@@ -1,5 +1,5 @@
-#include "src/chosen_paths.h"
-#include "src/open_store.h"
+#include "src/cli/open_store.h"
+#include "src/resolve/chosen_paths.h"
 #include "store/cache/key.h"
 #include "store/local/commit.h"
 

@@ -1,7 +1,7 @@
-#include "src/chosen_paths.h"
-#include "src/open_store.h"
+#include "src/cli/open_store.h"
+#include "src/resolve/chosen_paths.h"
 #include "store/cache/trust.h"
-#include "store/local/collect.h"
+#include "store/local/gc/collect.h"
 #include "store/local/verify.h"
 #include "store/util/json.h"
 

@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "src/chosen_paths.h"
+#include "src/resolve/chosen_paths.h"
 #include "store/format/mentions.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/json.h"
 #include "store/util/map.h"
 #include "store/util/text.h"

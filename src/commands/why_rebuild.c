@@ -1,11 +1,11 @@
 #include <stdio.h>
 
-#include "src/change_report.h"
-#include "src/installable.h"
-#include "src/open_workshop.h"
-#include "store/cache/history.h"
+#include "src/cli/open_workshop.h"
+#include "src/output/rebuild_report.h"
+#include "src/resolve/installable.h"
+#include "store/cache/derivation_index.h"
 #include "store/format/store_path.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/file.h"
 #include "store/util/text.h"
 

@@ -1,7 +1,7 @@
 /* What `kiln doctor` finds, as a JSON array of {"check", "status", "detail", "hint"}. */
 #pragma once
 
-#include "src/command.h"
+#include "src/cli/command.h"
 #include "store/util/json.h"
 
 enum verdict {

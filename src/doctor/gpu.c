@@ -1,9 +1,9 @@
 #include "src/doctor/gpu.h"
 
 #include "lang/eval/force.h"
-#include "src/evaluation.h"
-#include "store/sandbox/driver_fit.h"
-#include "store/sandbox/driver_probe.h"
+#include "src/resolve/evaluation.h"
+#include "store/gpu/driver_fit.h"
+#include "store/gpu/driver_probe.h"
 #include "store/util/buffer.h"
 #include "store/util/text.h"
 

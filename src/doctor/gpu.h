@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/doctor/diagnosis.h"
-#include "store/sandbox/driver.h"
+#include "store/gpu/driver.h"
 
 void doctor_examine_nvidia(struct invocation *invocation, const struct driver *driver,
                            json_t *diagnosis);

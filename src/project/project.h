@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "src/evaluation.h"
 #include "src/project/requests.h"
+#include "src/resolve/evaluation.h"
 #include "store/util/buffer.h"
 
 struct project {

@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "src/project/lock_file.h"
-#include "src/project/pin.h"
+#include "src/resolve/lock_file.h"
+#include "src/resolve/pin.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

@@ -5,12 +5,6 @@
 #include "store/util/buffer.h"
 #include "store/util/text.h"
 
-const struct registry_names registries[REGISTRY_COUNT] = {
-    [REGISTRY_CONDA] = {"conda", "conda-forge", "cudaDriver", "cudaDriver", NULL},
-    [REGISTRY_PYPI] = {"pypi", "PyPI", "pythonVersion", "python", NULL},
-    [REGISTRY_DEBIAN] = {"debian", "Debian", "debianSuite", "suite", "trixie"},
-};
-
 static struct slice name_in(enum registry registry, const char *request)
 {
     struct slice rest = slice_trim(slice_of(request));

@@ -1,19 +1,9 @@
 /* What a project asks of the registries: the `requests` attribute of its file. */
 #pragma once
 
+#include "src/resolve/lock_file.h"
 #include "store/util/error.h"
 #include "store/util/strings.h"
-
-/* In the order of solving: wheels are chosen for conda's Python. */
-enum registry { REGISTRY_CONDA, REGISTRY_PYPI, REGISTRY_DEBIAN, REGISTRY_COUNT };
-
-extern const struct registry_names {
-    const char *key;            /* of its list in `requests`, and of its section in a lock */
-    const char *title;          /* for messages */
-    const char *target;         /* the attribute of `requests` that says what it is solved for */
-    const char *target_key;     /* the field of its section that records that */
-    const char *default_target; /* or NULL; locks depend on it, so it can never change */
-} registries[REGISTRY_COUNT];
 
 struct requests {
     struct strings lists[REGISTRY_COUNT]; /* each in its solver's syntax */

@@ -9,7 +9,7 @@
 #include "lang/eval/print.h"
 #include "lang/eval/report.h"
 #include "lang/syntax/lexer.h"
-#include "src/progress/terminal.h"
+#include "src/output/terminal.h"
 #include "src/repl/completion.h"
 #include "src/repl/documentation.h"
 #include "src/repl/editor.h"

@@ -1,7 +1,7 @@
 #include "src/shell/development.h"
 
-#include "src/evaluation_cache.h"
-#include "src/shell/foreign.h"
+#include "src/resolve/evaluation_cache.h"
+#include "src/shell/nix_stdenv.h"
 #include "src/shell/project_roots.h"
 #include "store/format/store_path.h"
 #include "store/util/file.h"

@@ -1,7 +1,7 @@
 /* From the operands of `develop` and `print-dev-env` to an environment. */
 #pragma once
 
-#include "src/evaluation.h"
+#include "src/resolve/evaluation.h"
 #include "src/shell/environment.h"
 
 /* Evaluates and builds unless the evaluation cache knows the answer. The environment becomes a

@@ -4,7 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "src/realise.h"
+#include "src/resolve/realise.h"
 #include "src/shell/interactive.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

@@ -1,7 +1,7 @@
 /* Entering an environment: running a command in it, or the user's own shell. */
 #pragma once
 
-#include "src/command.h"
+#include "src/cli/command.h"
 #include "src/shell/environment.h"
 
 struct entry_flags {

@@ -5,7 +5,7 @@
 
 #include "store/fetch/url.h"
 #include "store/format/tree.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

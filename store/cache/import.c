@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-#include "store/local/lock.h"
+#include "store/local/path_lock.h"
 #include "store/util/clock.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"

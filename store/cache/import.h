@@ -2,7 +2,7 @@
  * commit whatever is ready, so that the disk catches up while the network is still busy. */
 #pragma once
 
-#include "store/cache/offers.h"
+#include "store/cache/candidates.h"
 #include "store/local/commit.h"
 
 struct importer {

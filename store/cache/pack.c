@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "store/cache/frames.h"
+#include "store/cache/zstd_frames.h"
 #include "store/format/nar.h"
 
 enum {

@@ -3,13 +3,13 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
-#include "store/cache/answers.h"
 #include "store/cache/backend/backend.h"
 #include "store/cache/comparison.h"
-#include "store/cache/history.h"
+#include "store/cache/derivation_index.h"
+#include "store/cache/narinfo_cache.h"
 #include "store/cache/pack.h"
 #include "store/local/commit.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/map.h"
 #include "store/util/text.h"
 #include "store/util/thread.h"

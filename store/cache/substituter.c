@@ -1,7 +1,7 @@
 #include "store/cache/substituter.h"
 
 #include "store/cache/import.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
 #include "store/util/text.h"
 
 struct substituter {

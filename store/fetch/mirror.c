@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "store/fetch/download.h"
-#include "store/fetch/machine/machine.h"
+#include "store/fetch/host_config/host_config.h"
 #include "store/fetch/package_index.h"
 #include "store/fetch/url.h"
 #include "store/util/interrupt.h"

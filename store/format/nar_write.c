@@ -3,7 +3,7 @@
 #include "store/format/nar.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
-#include "store/util/relay.h"
+#include "store/util/threaded_sink.h"
 
 /* The framing and the files' bytes collect in one buffer, so that the sink sees few, large writes
  * however small the files are. */

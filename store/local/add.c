@@ -2,13 +2,13 @@
 
 #include "store/format/tree_writer.h"
 #include "store/local/commit.h"
-#include "store/local/lock.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
+#include "store/local/path_lock.h"
 #include "store/util/file.h"
 #include "store/util/map.h"
 #include "store/util/path.h"
-#include "store/util/relay.h"
 #include "store/util/text.h"
+#include "store/util/threaded_sink.h"
 
 #define STAGED "source"
 

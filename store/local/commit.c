@@ -14,10 +14,10 @@
 
 #include "store/format/nar.h"
 #include "store/local/durable.h"
-#include "store/local/lock_file.h"
+#include "store/local/gc/roots.h"
+#include "store/local/invalid_paths.h"
+#include "store/local/range_lock.h"
 #include "store/local/record.h"
-#include "store/local/remains.h"
-#include "store/local/roots.h"
 #include "store/local/verify.h"
 #include "store/util/file.h"
 #include "store/util/text.h"

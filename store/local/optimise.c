@@ -6,8 +6,8 @@
 
 #include "store/format/nar.h"
 #include "store/local/commit.h"
-#include "store/local/garbage.h"
-#include "store/local/lock_file.h"
+#include "store/local/gc/garbage.h"
+#include "store/local/range_lock.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "store/local/ledger.h"
+#include "store/local/record_log.h"
 #include "store/util/text.h"
 
 enum { MARK_BUILT_HERE = 1, MARK_UNSANDBOXED = 2, MARK_REPRODUCED = 4 };

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "store/local/durable.h"
-#include "store/local/ledger.h"
-#include "store/local/lock_file.h"
+#include "store/local/range_lock.h"
 #include "store/local/record.h"
+#include "store/local/record_log.h"
 #include "store/local/session.h"
 #include "store/local/verify.h"
 #include "store/util/file.h"

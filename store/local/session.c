@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "store/local/commit.h"
-#include "store/local/lock_file.h"
-#include "store/local/remains.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
+#include "store/local/invalid_paths.h"
+#include "store/local/range_lock.h"
 #include "store/local/transaction.h"
 #include "store/util/file.h"
 #include "store/util/path.h"

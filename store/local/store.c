@@ -3,7 +3,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "store/local/lock_file.h"
+#include "store/local/range_lock.h"
 #include "store/local/session.h"
 #include "store/util/file.h"
 #include "store/util/path.h"

@@ -1,7 +1,7 @@
 #include "store/local/transaction.h"
 
-#include "store/local/ledger.h"
-#include "store/local/lock_file.h"
+#include "store/local/range_lock.h"
+#include "store/local/record_log.h"
 
 static bool begin(struct store *store, bool writing, struct transaction *transaction,
                   struct error *error)

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "store/sandbox/interception.h"
+#include "store/sandbox/vary/interception.h"
 #include "store/util/file.h"
 
 enum { CHANNEL = 3, SKIPPED_PROCESS_IDS = 137, LAUNCH_STACK_SIZE = 32 * 1024 };

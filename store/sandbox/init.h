@@ -6,8 +6,8 @@
 
 #include <linux/filter.h>
 
+#include "store/namespace/setup.h"
 #include "store/sandbox/sandbox.h"
-#include "store/sandbox/setup.h"
 
 struct init_task {
     const struct sandbox *sandbox;

@@ -5,7 +5,7 @@
 #include <sys/mount.h>
 
 #include "store/format/store_path.h"
-#include "store/sandbox/driver.h"
+#include "store/gpu/driver.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

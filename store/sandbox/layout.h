@@ -1,8 +1,8 @@
 /* The file system that a builder sees. */
 #pragma once
 
+#include "store/namespace/setup.h"
 #include "store/sandbox/sandbox.h"
-#include "store/sandbox/setup.h"
 
 /* In a sandbox's directory: what the builder sees as /tmp. */
 #define SANDBOX_TEMPORARY "tmp"

@@ -12,15 +12,15 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "store/namespace/namespace_errors.h"
 #include "store/sandbox/filter.h"
 #include "store/sandbox/init.h"
 #include "store/sandbox/layout.h"
-#include "store/sandbox/refusal.h"
-#include "store/sandbox/skew.h"
-#include "store/sandbox/view.h"
+#include "store/sandbox/vary/clock.h"
 #include "store/util/clock.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
+#include "store/view/view.h"
 
 enum { PAUSE_MILLISECONDS = 200, READ_SIZE = 32 * 1024 };
 

@@ -2,8 +2,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "store/local/collect.h"
-#include "store/local/roots.h"
+#include "store/local/gc/collect.h"
+#include "store/local/gc/roots.h"
 #include "store/local/verify.h"
 #include "tests/support/store.h"
 

@@ -1,6 +1,6 @@
 #include "src/cli/configuration.h"
 
-#include "src/progress/terminal.h"
+#include "src/output/terminal.h"
 #include "tests/support/unit.h"
 
 struct listener {

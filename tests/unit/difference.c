@@ -1,5 +1,5 @@
 /* Each case is a shell script, run once with N=1 in one folder and once with N=2 in another. */
-#include "store/build/difference.h"
+#include "store/explain/output_diff.h"
 
 #include "store/util/process.h"
 #include "store/util/text.h"

@@ -1,4 +1,4 @@
-#include "store/util/elf_edit.h"
+#include "store/elf/elf_edit.h"
 
 #include "tests/support/scratch.h"
 

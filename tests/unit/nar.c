@@ -5,7 +5,7 @@
 
 #include "store/format/scanner.h"
 #include "store/format/tree_writer.h"
-#include "store/util/relay.h"
+#include "store/util/threaded_sink.h"
 #include "tests/support/store.h"
 
 /* Words between spaces; "_" is the empty one, and "~" stands for NUL. */

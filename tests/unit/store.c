@@ -5,8 +5,8 @@
 #include <sys/xattr.h>
 
 #include "store/local/add.h"
-#include "store/local/lock.h"
-#include "store/local/roots.h"
+#include "store/local/gc/roots.h"
+#include "store/local/path_lock.h"
 #include "store/util/thread.h"
 
 TEST(a_record_is_read_back_as_written)

@@ -1,6 +1,6 @@
 /* conda-forge, through a dry run of micromamba. It has no notion of a preferred version, so the
  * previous packages are given as pins, and fewer of them if the requests cannot be met that way. */
-#include "src/project/solver/session.h"
+#include "src/project/solver/solver_run.h"
 #include "store/fetch/url.h"
 #include "store/util/map.h"
 #include "store/util/path.h"

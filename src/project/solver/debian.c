@@ -1,6 +1,6 @@
 /* Debian, through apt, on a system that has nothing installed. A suite has one version of each
  * package, so there is nothing to prefer: the solution is the suite as it is today. */
-#include "src/project/solver/session.h"
+#include "src/project/solver/solver_run.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
 #include "store/util/map.h"

@@ -2,11 +2,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "src/installable.h"
-#include "src/open_store.h"
-#include "src/project/package_set.h"
-#include "src/project/solver/session.h"
-#include "src/realise.h"
+#include "src/cli/open_store.h"
+#include "src/project/solver/solver_run.h"
+#include "src/resolve/installable.h"
+#include "src/resolve/package_set.h"
+#include "src/resolve/realise.h"
 #include "store/fetch/certificates.h"
 #include "store/fetch/mirror.h"
 #include "store/fetch/url.h"

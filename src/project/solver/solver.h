@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "src/command.h"
+#include "src/cli/command.h"
 #include "src/project/requests.h"
 #include "store/util/json.h"
 

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "store/fetch/machine/machine.h"
+#include "store/fetch/host_config/host_config.h"
 #include "store/fetch/url.h"
 #include "store/util/ini.h"
 #include "store/util/map.h"

@@ -1,0 +1,29 @@
+/* Settings apply to every command, and come from the configuration file and the environment as
+ * well as from flags. Each layer has its own struct, and a table for it in this folder. */
+#pragma once
+
+#include "lang/settings.h"
+#include "src/cli/flag.h"
+#include "src/output/progress.h"
+#include "store/cache/settings.h"
+#include "store/fetch/settings.h"
+#include "store/local/settings.h"
+#include "store/realise/settings.h"
+
+struct settings {
+    struct progress_settings progress;
+    struct store_settings store;
+    struct eval_settings eval;
+    struct fetch_settings fetch;
+    struct cache_settings cache;
+    struct build_settings build;
+};
+
+extern const struct flag all_settings[];
+
+extern const struct flag progress_settings_table[];
+extern const struct flag store_settings_table[];
+extern const struct flag eval_settings_table[];
+extern const struct flag fetch_settings_table[];
+extern const struct flag cache_settings_table[];
+extern const struct flag build_settings_table[];

@@ -1,0 +1,36 @@
+/* Wheels are repaired in the sandbox, by the package's attribute `wheels`. This only copies them.
+ */
+#include "src/export/artifact.h"
+#include "src/export/contents.h"
+#include "store/util/text.h"
+
+struct copier {
+    struct contents_visitor visitor;
+    const struct export_job *job;
+    size_t count;
+};
+
+static bool copy_wheel(struct contents_visitor *visitor, const char *file,
+                       struct packed_entry entry, struct error *error)
+{
+    (void)file;
+    struct copier *copier = CONTAINER_OF(visitor, struct copier, visitor);
+    if (entry.type != TREE_FILE || strchr(entry.name, '/') || !text_ends_with(entry.name, ".whl"))
+        return true;
+    copier->count++;
+    AUTO_ARTIFACT wheel = {0};
+    return artifact_create(copier->job, "", &wheel, error) &&
+           sink_write(&wheel.sink, entry.contents.data, entry.contents.length, error) &&
+           artifact_keep(&wheel, entry.name, copier->job->written, error);
+}
+
+bool export_wheel(struct export_job *job, struct error *error)
+{
+    struct copier copier = {{copy_wheel}, .job = job};
+    if (!contents_walk(job, job->main, "", &copier.visitor, error))
+        return false;
+    if (copier.count > 0)
+        return true;
+    error_set(error, "it is not a Python package: it has no attribute 'wheels'");
+    return error_hint(error, "build it with a Python's buildPackage");
+}

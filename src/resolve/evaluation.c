@@ -1,0 +1,281 @@
+#include "src/resolve/evaluation.h"
+
+#include <unistd.h>
+
+#include "lang/builtins/paths.h"
+#include "lang/eval/evaluator.h"
+#include "lang/eval/failure.h"
+#include "lang/eval/force.h"
+#include "lang/host/host.h"
+#include "src/cli/open_store.h"
+#include "src/output/terminal.h"
+#include "src/resolve/lock_file.h"
+#include "src/resolve/package_set.h"
+#include "src/resolve/pin.h"
+#include "src/resolve/realise.h"
+#include "store/fetch/url.h"
+#include "store/util/file.h"
+#include "store/util/path.h"
+#include "store/util/text.h"
+
+struct evaluation {
+    struct invocation *invocation;
+    const struct evaluation_flags *flags;
+    char *project_file; /* NULL unless the subject is a kiln.nix */
+    char *home;
+    struct strings search_path;
+    struct buffer standard_input;
+    void (*body)(void *data);
+    void *data;
+};
+
+static struct evaluation *running;
+static value arguments; /* static, so that the collector sees it */
+
+static bool has_file(const char *directory, const char *name)
+{
+    AUTO_FREE char *path = path_join(directory, name);
+    return file_exists(AT_FDCWD, path);
+}
+
+bool evaluation_find_project(const struct evaluation_flags *flags, char **file, struct error *error)
+{
+    AUTO_FREE char *start = NULL;
+    *file = NULL;
+    if (flags->expression || (flags->projectless && !flags->file))
+        return true;
+    if (!path_absolute(flags->file ? flags->file : ".", &start, error))
+        return false;
+    if (flags->file) {
+        if (text_equal(path_base_name(start), PROJECT_FILE))
+            *file = TAKE(start);
+        else if (has_file(start, PROJECT_FILE) && !has_file(start, "default.nix"))
+            *file = path_join(start, PROJECT_FILE);
+        return true;
+    }
+    while (!has_file(start, PROJECT_FILE)) {
+        if (text_equal(start, "/"))
+            return true;
+        AUTO_FREE char *below = TAKE(start);
+        start = path_parent(below);
+    }
+    *file = path_join(start, PROJECT_FILE);
+    return true;
+}
+
+/* Entries are separated by colons, but for the one in "SCHEME://" and one before a URL's port. */
+static void add_search_path(struct strings *entries, const char *text)
+{
+    while (*text) {
+        size_t length = strcspn(text, ":");
+        if (text_starts_with(text + length, "://")) {
+            length += strlen("://");
+            length += strcspn(text + length, "/");
+            length += strcspn(text + length, ":");
+        }
+        if (length > 0)
+            strings_add_slice(entries, (struct slice){text, length});
+        text += length + (text[length] == ':');
+    }
+}
+
+static bool realise(void *context, const struct derived_paths *wanted, struct error *error)
+{
+    const struct evaluation *evaluation = context;
+    return invocation_realise(evaluation->invocation, wanted, error);
+}
+
+static bool find_package_set(void *context, char **path, struct error *error)
+{
+    const struct evaluation *evaluation = context;
+    *path = NULL;
+    if (evaluation->project_file) {
+        AUTO_FREE char *folder = path_parent(evaluation->project_file);
+        AUTO_FREE char *lock = path_join(folder, PROJECT_LOCK);
+        host_observe(OBSERVED_CONTENTS, lock);
+        if (!pin_obtain(evaluation->invocation, folder, path, error))
+            return false;
+    }
+    return *path || package_set_installed(path, error);
+}
+
+/* Pure evaluation may read what the command line names. */
+static void start(void *data)
+{
+    const struct evaluation *evaluation = data;
+    arguments = NULL;
+    if (evaluation->project_file) {
+        host_allow(evaluation->project_file);
+        host_allow(path_above(evaluation->project_file));
+    }
+    VECTOR_EACH (entry, &evaluation->flags->search_path) {
+        const char *equals = strchr(*entry, '=');
+        if (host_is_pure())
+            host_allow(host_absolute(equals ? equals + 1 : *entry));
+    }
+    evaluation->body(evaluation->data);
+}
+
+static void evaluation_free(struct evaluation *evaluation)
+{
+    free(evaluation->project_file);
+    free(evaluation->home);
+    strings_free(&evaluation->search_path);
+    buffer_free(&evaluation->standard_input);
+}
+
+static bool run_evaluator(struct evaluation *evaluation, bool pure, struct error *error)
+{
+    const struct eval_settings *settings = &evaluation->invocation->settings.eval;
+    struct evaluator_options options = {
+        .copy_to_store = host_copy_to_store,
+        .reporter = evaluation->invocation->reporter,
+        .home = evaluation->home,
+        .pure = pure,
+        .show_trace = settings->show_trace,
+        .abort_on_warn = settings->abort_on_warn,
+        .trace_verbose = settings->trace_verbose,
+        .colour = terminal_has_colour(STDERR_FILENO),
+        .max_call_depth = settings->max_call_depth,
+        .gc_stress = settings->gc_stress,
+    };
+    running = evaluation;
+    bool succeeded = evaluator_run(&options, start, evaluation, error);
+    if (!succeeded)
+        error->exit_status = host_exit_status();
+    running = NULL;
+    arguments = NULL;
+    return succeeded;
+}
+
+bool evaluation_run(struct invocation *invocation, const struct evaluation_flags *flags,
+                    void (*body)(void *data), void *data, struct error *error)
+{
+    if (flags->file && flags->expression)
+        return error_set(error, "--file and --expr exclude each other");
+    CLEANUP(evaluation_free)
+    struct evaluation evaluation = {invocation, flags, .body = body, .data = data};
+    const struct settings *settings = &invocation->settings;
+    struct host_options options = {
+        .reporter = invocation->reporter,
+        .settings = &settings->eval,
+        .fetch_settings = &settings->fetch,
+        .search_path = &evaluation.search_path,
+        .observations = flags->observations,
+        .read_only = flags->read_only,
+        .substitutes = settings->cache.substituters.count > 0,
+        .realise = realise,
+        .find_package_set = find_package_set,
+        .context = &evaluation,
+    };
+    if (!invocation_store(invocation, &options.store, error) ||
+        !evaluation_find_project(flags, &evaluation.project_file, error))
+        return false;
+    options.pure = !flags->impure && (settings->eval.pure || evaluation.project_file);
+    strings_add_all(&evaluation.search_path, &flags->search_path);
+    if (!options.pure) {
+        AUTO_ERROR homeless = {0};
+        path_home(&evaluation.home, &homeless);
+        add_search_path(&evaluation.search_path, getenv("NIX_PATH") ? getenv("NIX_PATH") : "");
+        if (flags->observations) {
+            observations_add(flags->observations, OBSERVED_VARIABLE, "HOME");
+            observations_add(flags->observations, OBSERVED_VARIABLE, "NIX_PATH");
+        }
+    }
+
+    host_open(&options);
+    bool succeeded = run_evaluator(&evaluation, options.pure, error) && host_flush(error);
+    host_close();
+    return succeeded;
+}
+
+static struct source_text text_source(const char *name, struct slice text)
+{
+    return (struct source_text){name, host_absolute("."), text.data, text.length};
+}
+
+value evaluation_arguments(void)
+{
+    if (arguments)
+        return arguments;
+    const struct strings *given = &running->flags->arguments;
+    struct attrs_builder builder;
+    attrs_begin(&builder);
+    for (size_t i = 0; i + 1 < given->count; i += 2) {
+        struct source_text source = text_source("«argument»", slice_of(given->items[i + 1]));
+        attrs_add(&builder, symbol_from(given->items[i]), evaluate_source_lazily(&source, NULL));
+    }
+    return arguments = attrs_finish_last(&builder);
+}
+
+static struct source_text read_standard_input(void)
+{
+    struct error error = {0};
+    struct file_source source = file_source(STDIN_FILENO, "standard input");
+    struct buffer_sink sink = buffer_sink(&running->standard_input, STRING_LIMIT);
+    if (!source_drain(&source.source, &sink.sink, &error))
+        host_fail(&error);
+    host_observe(OBSERVED_UNREPEATABLE, "standard input");
+    return text_source("«stdin»", buffer_slice(&running->standard_input));
+}
+
+const char *evaluation_locate(const char *file)
+{
+    struct slice name = slice_of(file);
+    if (slice_skip_prefix(&name, "<") && slice_skip_suffix(&name, ">")) {
+        value search_path = attrs_require(force_attrs(evaluator_globals()), SYMBOL("__nixPath"));
+        value bare = value_string(name.data, name.length, 0);
+        return as_path(path_search(search_path, as_string(bare)->bytes))->bytes;
+    }
+    if (url_split(file, &(struct url_parts){0}))
+        return symbol_text(
+            host_download(&(struct host_download){.url = file, .name = "source", .unpack = true}));
+    if (running->project_file && file == running->flags->file)
+        return running->project_file;
+    const char *path = host_absolute(file);
+    host_allow(path);
+    if (host_is_pure() && host_examine(path, true) != FILE_DIRECTORY)
+        host_allow(path_above(path));
+    return path;
+}
+
+value evaluation_load_file(const char *file)
+{
+    if (!text_equal(file, "-"))
+        return path_import(evaluation_locate(file));
+    struct source_text source = read_standard_input();
+    return evaluate_source(&source, NULL);
+}
+
+value evaluation_load_expression(const char *expression)
+{
+    struct source_text source = text_source("«string»", slice_of(expression));
+    return evaluate_source(&source, NULL);
+}
+
+value evaluation_parse(const char *operand, bool is_expression)
+{
+    struct source_text source;
+    if (is_expression)
+        source = text_source("«string»", slice_of(operand));
+    else if (text_equal(operand, "-"))
+        source = read_standard_input();
+    else
+        source = path_source(evaluation_locate(operand));
+    return evaluate_syntax(&source);
+}
+
+value evaluation_subject(void)
+{
+    if (running->flags->expression)
+        return evaluation_load_expression(running->flags->expression);
+    if (running->project_file)
+        return path_import(running->project_file);
+    if (running->flags->file)
+        return evaluation_load_file(running->flags->file);
+    fail_with(0, (struct failure){
+                     .message = "there is no " PROJECT_FILE " in this directory or above it",
+                     .hint = "start a project with 'kiln init', or name a file: -f '<kiln>' is "
+                             "kiln's package set",
+                 });
+}

@@ -1,0 +1,304 @@
+#include "src/resolve/installable.h"
+
+#include <unistd.h>
+
+#include "lang/eval/coerce.h"
+#include "lang/eval/evaluator.h"
+#include "lang/eval/failure.h"
+#include "lang/eval/force.h"
+#include "lang/host/host.h"
+#include "src/cli/open_store.h"
+#include "src/resolve/realise.h"
+#include "src/resolve/selection.h"
+#include "store/local/derivations.h"
+#include "store/util/file.h"
+#include "store/util/text.h"
+
+enum { OPERANDS_LIMIT = 1 << 30 };
+
+struct resolution {
+    struct store *store;
+    const struct installable_request *request;
+    struct installables *installables;
+    /* The operand in hand. */
+    char *name; /* without the caret */
+    bool has_caret;
+    struct strings outputs;
+};
+
+static struct installable *add(struct resolution *resolution, const char *path, bool is_built,
+                               const char *label)
+{
+    struct installable installable = {
+        .target = {.path = text_copy(path), .is_built = is_built},
+        .label = text_copy(*label ? label : store_path_name(path)),
+        .program = slice_copy(store_name_without_version(store_path_name(path))),
+    };
+    strings_add_all(&installable.target.outputs, &resolution->outputs);
+    struct installables *all = resolution->installables;
+    VECTOR_PUSH(all, installable);
+    return &all->items[all->count - 1];
+}
+
+static void add_default_outputs(struct strings *outputs, value derivation)
+{
+    value specified = selection_member(derivation, SYMBOL("outputSpecified"));
+    value meta =
+        specified && force_bool(specified) ? NULL : selection_member(derivation, SYMBOL("meta"));
+    value listed = selection_member(meta, SYMBOL("outputsToInstall"));
+    for (size_t i = 0; listed && i < force_list(listed)->length; i++)
+        strings_add(outputs, force_plain_string(force_list(listed)->items[i])->bytes);
+    if (outputs->count == 0) {
+        value own = selection_member(derivation, SYMBOL("outputName"));
+        strings_add(outputs, own ? force_plain_string(own)->bytes : "out");
+    }
+    strings_make_set(outputs);
+}
+
+static void add_derivation(struct attrs *attrs, const char *label, void *data)
+{
+    struct resolution *resolution = data;
+    value package = attrs_value(attrs);
+    const char *preferred = resolution->request->preferred;
+    value stand_in = preferred ? selection_member(package, symbol_from(preferred)) : NULL;
+    if (!stand_in || value_tag(stand_in) != TAG_ATTRS || !attrs_is_derivation(as_attrs(stand_in)))
+        stand_in = package;
+    struct installable *added =
+        add(resolution, selection_derivation_path(as_attrs(stand_in)), true, label);
+    added->is_preferred = stand_in != package;
+    const struct installable_request *request = resolution->request;
+    if (!resolution->has_caret && !request->all_outputs)
+        add_default_outputs(&added->target.outputs, stand_in);
+    if (request->inspect)
+        request->inspect(package, resolution->installables->count - 1, request->context);
+
+    value program =
+        selection_member(selection_member(package, SYMBOL("meta")), SYMBOL("mainProgram"));
+    program = program ? program : selection_member(package, SYMBOL("pname"));
+    if (program && value_tag(program) == TAG_STRING) {
+        free(added->program);
+        added->program = text_copy(as_string(program)->bytes);
+    }
+}
+
+/* A path stands for its copy, and a string such as `hello.outPath` for what it depends on. */
+static void add_string(struct resolution *resolution, const struct string *text)
+{
+    size_t count = 0;
+    const struct context_element *only = context_elements(string_context_of(text), &count);
+    if (count != 1 || !store_path_is_well_formed(slice_of(text->bytes)))
+        fail_type("a derivation or a store path", string_value(text));
+    bool is_built = only->kind == CONTEXT_OUTPUT;
+    struct installable *added =
+        add(resolution, symbol_text(only->path), is_built, resolution->name);
+    if (is_built && !resolution->has_caret)
+        strings_add(&added->target.outputs, symbol_text(only->output));
+}
+
+static void add_value(value found, void *data)
+{
+    struct resolution *resolution = data;
+    value called = selection_call(found);
+    size_t before = resolution->installables->count;
+    if (value_tag(called) == TAG_STRING || value_tag(called) == TAG_PATH)
+        add_string(resolution, coerce_string(called, COERCE_COPY));
+    else
+        selection_each_derivation(called, resolution->name, add_derivation, resolution);
+    if (resolution->installables->count == before && *resolution->name)
+        fail("'%s' holds no derivation", resolution->name);
+}
+
+/* A name in quotes may have a slash. */
+bool installable_is_store_path(const char *operand)
+{
+    return strchr(operand, '/') && !strchr(operand, '"');
+}
+
+const char *installable_without_flake(const char *operand)
+{
+    return text_starts_with(operand, ".#") ? operand + 2 : text_equal(operand, ".") ? "" : operand;
+}
+
+bool installable_check(const struct evaluation_flags *flags, const char *operand,
+                       struct error *error)
+{
+    const char *name = installable_without_flake(operand);
+    if (flags->file || flags->expression || strchr(name, '"') || !strpbrk(name, "#:") ||
+        file_exists(AT_FDCWD, name))
+        return true;
+    error_set(error, "'%s' names a flake, and kiln has none", operand);
+    return error_hint(error, "name a file and an attribute in it, as in: -f '<kiln>' cmake");
+}
+
+bool installables_read_operands(struct strings *operands, struct error *error)
+{
+    AUTO_BUFFER text = {0};
+    struct file_source source = file_source(STDIN_FILENO, "standard input");
+    struct buffer_sink sink = buffer_sink(&text, OPERANDS_LIMIT);
+    if (!source_drain(&source.source, &sink.sink, error))
+        return false;
+    struct slice words = buffer_slice(&text);
+    slice_skip_prefix(&words, "\xef\xbb\xbf");
+    strings_add_words(operands, words);
+    return true;
+}
+
+static bool take_operand(struct resolution *resolution, const char *operand, struct error *error)
+{
+    struct slice name = slice_of(operand);
+    const char *caret = strrchr(operand, '^');
+    resolution->has_caret = caret && !strpbrk(caret, "/\"");
+    if (resolution->has_caret)
+        name.length = (size_t)(caret - operand);
+    free(resolution->name);
+    AUTO_FREE char *typed = slice_copy(name);
+    resolution->name = text_copy(installable_without_flake(typed));
+    strings_free(&resolution->outputs);
+    return !resolution->has_caret ||
+           derived_outputs_parse(slice_of(caret + 1), &resolution->outputs, error);
+}
+
+static bool add_store_path(struct resolution *resolution, struct error *error)
+{
+    AUTO_FREE char *path = NULL;
+    if (!store_resolve(resolution->store, resolution->name, &path, error))
+        return text_ends_with(resolution->name, ".nix") &&
+               error_hint(error, "to evaluate a file, write: -f %s", resolution->name);
+    if (resolution->has_caret && !store_path_is_derivation(path))
+        return error_set(error, "'%s' has no outputs: it is not a derivation", path);
+    add(resolution, path, resolution->has_caret, resolution->name);
+    return true;
+}
+
+static void add_attribute(struct resolution *resolution, value subject)
+{
+    const char *first = resolution->request->first_choice;
+    const char *defaults[] = {first ? first : "default", "default"};
+    for (size_t i = 0; !*resolution->name && i < ARRAY_LENGTH(defaults); i++) {
+        if (value_tag(subject) == TAG_ATTRS && !attrs_is_derivation(as_attrs(subject)) &&
+            attrs_find(as_attrs(subject), symbol_from(defaults[i]))) {
+            free(resolution->name);
+            resolution->name = text_copy(defaults[i]);
+        }
+    }
+    selection_follow(subject, resolution->name, add_value, resolution);
+}
+
+static void resolve_in_evaluator(void *data)
+{
+    struct resolution *resolution = data;
+    const struct strings *operands = resolution->request->operands;
+    value subject = selection_call(evaluation_subject());
+    for (size_t i = 0; i == 0 || i < operands->count; i++) {
+        struct error error = {0};
+        if (!take_operand(resolution, operands->count ? operands->items[i] : "", &error) ||
+            (installable_is_store_path(resolution->name) && !add_store_path(resolution, &error)))
+            host_fail(&error);
+        if (!installable_is_store_path(resolution->name))
+            add_attribute(resolution, subject);
+    }
+}
+
+static void resolution_free(struct resolution *resolution)
+{
+    free(resolution->name);
+    strings_free(&resolution->outputs);
+}
+
+bool installables_find(struct invocation *invocation, const struct installable_request *request,
+                       struct installables *installables, struct error *error)
+{
+    CLEANUP(resolution_free)
+    struct resolution resolution = {.request = request, .installables = installables};
+    if (!invocation_store(invocation, &resolution.store, error))
+        return false;
+    bool evaluates = request->operands->count == 0;
+    VECTOR_EACH (operand, request->operands) {
+        if (!installable_check(request->flags, *operand, error))
+            return false;
+        evaluates |= !installable_is_store_path(*operand);
+    }
+    if (evaluates) {
+        if (!evaluation_run(invocation, request->flags, resolve_in_evaluator, &resolution, error))
+            return false;
+        evaluator_release();
+        return true;
+    }
+    VECTOR_EACH (operand, request->operands)
+        if (!take_operand(&resolution, *operand, error) || !add_store_path(&resolution, error))
+            return false;
+    return true;
+}
+
+bool installables_resolve(struct invocation *invocation, const struct evaluation_flags *flags,
+                          const struct strings *operands, struct installables *installables,
+                          struct error *error)
+{
+    struct installable_request request = {.flags = flags, .operands = operands};
+    return installables_find(invocation, &request, installables, error);
+}
+
+static bool add_deriver(struct store *store, const char *path, struct strings *paths,
+                        struct error *error)
+{
+    AUTO_PATH_INFO info = {0};
+    if (!store_query(store, path, &info, NULL, error))
+        return false;
+    if (!info.deriver)
+        return error_set(error, "no derivation is known to have built '%s'", path);
+    strings_add(paths, info.deriver);
+    return true;
+}
+
+static bool add_outputs(struct store *store, const struct derived_path *target,
+                        struct strings *paths, struct error *error)
+{
+    AUTO_DERIVATION derivation = {0};
+    if (!store_read_derivation(store, target->path, &derivation, error))
+        return false;
+    VECTOR_EACH (name, &target->outputs)
+        if (!derivation_output_path(&derivation, *name))
+            return error_set(error, "derivation '%s' has no output '%s'", target->path, *name);
+    VECTOR_EACH (output, &derivation.outputs)
+        if (derived_path_wants(target, output->name))
+            strings_add(paths, output->path);
+    return true;
+}
+
+bool installables_paths(struct invocation *invocation, const struct installables *installables,
+                        bool derivations, struct strings *paths, struct error *error)
+{
+    struct store *store = NULL;
+    bool succeeded = invocation_store(invocation, &store, error);
+    for (size_t i = 0; succeeded && i < installables->count; i++) {
+        const struct derived_path *target = &installables->items[i].target;
+        if (derivations && !store_path_is_derivation(target->path))
+            succeeded = add_deriver(store, target->path, paths, error);
+        else if (!derivations && target->is_built)
+            succeeded = add_outputs(store, target, paths, error);
+        else
+            strings_add(paths, target->path);
+    }
+    return succeeded;
+}
+
+bool installables_realise(struct invocation *invocation, const struct installables *installables,
+                          struct strings *paths, struct error *error)
+{
+    AUTO_FREE struct derived_paths borrowed = {0};
+    VECTOR_EACH (installable, installables)
+        VECTOR_PUSH(&borrowed, installable->target);
+    return invocation_realise(invocation, &borrowed, error) &&
+           installables_paths(invocation, installables, false, paths, error);
+}
+
+void installables_free(struct installables *installables)
+{
+    VECTOR_EACH (installable, installables) {
+        derived_path_free(&installable->target);
+        free(installable->label);
+        free(installable->program);
+    }
+    free(installables->items);
+    *installables = (struct installables){0};
+}

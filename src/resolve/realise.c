@@ -1,0 +1,122 @@
+#include "src/resolve/realise.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "src/cli/open_store.h"
+#include "src/cli/open_workshop.h"
+#include "store/cache/substituter.h"
+#include "store/gpu/driver_fit.h"
+#include "store/local/gc/roots.h"
+#include "store/realise/realise.h"
+#include "store/realise/repair.h"
+#include "store/slurm/cluster.h"
+#include "store/util/interrupt.h"
+#include "store/util/text.h"
+#include "store/view/view.h"
+
+/* What shells give when they cannot run a command. */
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+
+typedef bool workshop_task(const struct workshop *workshop, const struct derived_paths *wanted,
+                           struct error *error);
+
+static bool in_workshop(struct invocation *invocation, workshop_task *task,
+                        const struct derived_paths *wanted, struct error *error)
+{
+    const struct workshop *workshop = NULL;
+    if (!invocation_workshop(invocation, &workshop, error))
+        return false;
+    /* Each running build holds descriptors, and hundreds may run. */
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
+    interrupt_catch();
+    bool succeeded = task(workshop, wanted, error);
+    interrupt_release();
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+    progress_stop(invocation->reporter);
+    return interrupt_check(error) && succeeded;
+}
+
+static bool uses_cluster(const struct invocation *invocation)
+{
+    const char *builders = invocation->settings.build.builders;
+    return builders && *builders;
+}
+
+bool invocation_realise(struct invocation *invocation, const struct derived_paths *wanted,
+                        struct error *error)
+{
+    return in_workshop(invocation, uses_cluster(invocation) ? cluster_realise : realise, wanted,
+                       error);
+}
+
+bool invocation_realise_again(struct invocation *invocation, const struct derived_paths *wanted,
+                              struct error *error)
+{
+    return in_workshop(invocation, uses_cluster(invocation) ? cluster_realise_again : realise_again,
+                       wanted, error);
+}
+
+bool invocation_repair(struct invocation *invocation, const struct derived_paths *damaged,
+                       struct error *error)
+{
+    return in_workshop(invocation, repair_paths, damaged, error);
+}
+
+static bool preview(const struct workshop *workshop, const struct derived_paths *wanted,
+                    struct error *error)
+{
+    AUTO_PLAN plan = {0};
+    if (!realise_preview(workshop, wanted, &plan, error))
+        return false;
+    struct substitution_plan downloads = {0};
+    substituter_plan(workshop->substituter, &plan.substitutes, &downloads);
+    AUTO_STRINGS paths = downloads.paths;
+
+    AUTO_BUFFER text = {0};
+    if (paths.count)
+        buffer_format(&text, "\nwould fetch %zu %s (%s to download, %s unpacked):", paths.count,
+                      paths.count == 1 ? "path" : "paths", text_size(downloads.download_size).text,
+                      text_size(downloads.nar_size).text);
+    VECTOR_EACH (path, &paths)
+        buffer_format(&text, "\n  %s", *path);
+    if (plan.jobs.count)
+        buffer_format(&text, "\nwould build %zu %s:", plan.jobs.count,
+                      plan.jobs.count == 1 ? "derivation" : "derivations");
+    VECTOR_EACH (job, &plan.jobs)
+        buffer_format(&text, "\n  %s", (*job)->recipe.path);
+    report(workshop->reporter, REPORT_NOTICE, "%s",
+           text.length ? text.data + 1 : "nothing to fetch or build");
+    return true;
+}
+
+bool invocation_preview(struct invocation *invocation, const struct derived_paths *wanted,
+                        struct error *error)
+{
+    return in_workshop(invocation, preview, wanted, error);
+}
+
+bool invocation_execute(struct invocation *invocation, char *const *arguments, struct error *error)
+{
+    struct store *store;
+    progress_stop(invocation->reporter);
+    AUTO_DRIVER driver = driver_find(&invocation->settings.build.driver_path);
+    if (!invocation_store(invocation, &store, error) ||
+        !store_keep_roots_after_exec(store, error) ||
+        !view_enter(store_directory(store), &driver, invocation->reporter, error))
+        return false;
+    const char *program = strchr(arguments[0], '/') ? arguments[0] : NULL;
+    AUTO_ERROR misfit = {0};
+    if (!driver_check_presence(&driver, program, &misfit) ||
+        !driver_check_glibc(&driver, program, &misfit))
+        report_error(invocation->reporter, REPORT_WARNING, &misfit);
+    fflush(NULL);
+    execvp(arguments[0], arguments);
+    error_system(error, "cannot run '%s'", arguments[0]);
+    error->exit_status = error->system_code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+    return false;
+}

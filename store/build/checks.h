@@ -1,8 +1,0 @@
-/* The rules that outputs must keep: no cycle among them, and whatever the derivation says of their
- * references, requisites and sizes. A breach is explained down to the file that causes it. */
-#pragma once
-
-#include "store/build/attempt.h"
-
-/* The products must have been examined. */
-bool checks_apply(const struct attempt *attempt, struct error *error);

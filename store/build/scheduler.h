@@ -1,7 +1,0 @@
-/* Runs the jobs of a plan side by side, those with the longest chain behind them first. */
-#pragma once
-
-#include "store/build/plan.h"
-
-/* The plan's substitutes must be valid. Call interrupt_catch first. It leaves no thread running. */
-bool scheduler_run(const struct workshop *workshop, struct plan *plan, struct error *error);

@@ -1,0 +1,45 @@
+#include "store/local/path_lock.h"
+
+#include <poll.h>
+
+#include "store/local/range_lock.h"
+#include "store/util/file.h"
+#include "store/util/interrupt.h"
+
+enum { LONGEST_PAUSE = 100 }; /* milliseconds */
+
+bool path_lock_try(struct store *store, const struct strings *paths, struct path_lock *lock,
+                   struct error *error)
+{
+    AUTO_LOCK_FILE file = -1;
+    if (!store_prepare(store, error) || !lock_file_open(store, &file, error))
+        return false;
+    bool held = true;
+    for (size_t i = 0; held && i < paths->count; i++)
+        if (!lock_try(file, lock_range_of_path(LOCK_PRODUCTION, paths->items[i]), LOCK_EXCLUSIVE,
+                      &held, error))
+            return false;
+    *lock = held ? (struct path_lock){true, file_take(&file)} : (struct path_lock){0};
+    return true;
+}
+
+/* It polls, since a thread that waits in the kernel cannot be told of an interrupt. */
+bool path_lock_wait(struct store *store, const struct strings *paths, struct path_lock *lock,
+                    struct error *error)
+{
+    for (int pause = 1; path_lock_try(store, paths, lock, error); pause += pause < LONGEST_PAUSE) {
+        if (lock->held)
+            return true;
+        poll(&(struct pollfd){.fd = interrupt_descriptor(), .events = POLLIN}, 1, pause);
+        if (!interrupt_check(error))
+            return false;
+    }
+    return false;
+}
+
+void path_lock_release(struct path_lock *lock)
+{
+    if (lock->held)
+        lock_file_close(&lock->descriptor);
+    *lock = (struct path_lock){0};
+}

@@ -1,0 +1,170 @@
+#include "store/realise/builder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+
+#include "store/fetch/certificates.h"
+#include "store/fetch/fetcher.h"
+#include "store/gpu/driver.h"
+#include "store/realise/builder_env.h"
+#include "store/realise/log.h"
+#include "store/realise/system_features.h"
+#include "store/sandbox/sandbox.h"
+#include "store/util/path.h"
+#include "store/util/text.h"
+
+static bool is_reserved(const char *path)
+{
+    static const char *const reserved[] = {SANDBOX_BUILD_DIRECTORY, "/dev", "/nix", "/proc",
+                                           "/tmp"};
+    for (size_t i = 0; i < ARRAY_LENGTH(reserved); i++)
+        if (path_is_within(path, reserved[i]))
+            return true;
+    return text_equal(path, "/");
+}
+
+/* Each entry of __sandboxLinks is "PATH=TARGET". It is cut in two where it lies. */
+static bool add_links(const struct attempt *attempt, struct strings *entries,
+                      struct sandbox *sandbox, struct error *error)
+{
+    if (!recipe_list(&attempt->job->recipe, "__sandboxLinks", entries, error))
+        return false;
+    VECTOR_EACH (entry, entries) {
+        char *target = strchr(*entry, '=');
+        if (!target)
+            return error_set(error, "'%s' in __sandboxLinks is not of the form PATH=TARGET",
+                             *entry);
+        *target++ = '\0';
+        if (!path_is_normal(*entry) || is_reserved(*entry))
+            return error_set(error, "__sandboxLinks cannot make a link at '%s'", *entry);
+        struct store_path input;
+        if (!path_is_normal(target) || !store_path_containing(target, &input) ||
+            !strings_set_has(&attempt->closure, input.text))
+            return error_set(error, "'%s' in __sandboxLinks is not among the build's inputs",
+                             target);
+        VECTOR_PUSH(&sandbox->links, (struct sandbox_alias){*entry, target});
+    }
+    return true;
+}
+
+static void describe_ending(const struct sandbox *sandbox, struct sandbox_outcome outcome,
+                            struct buffer *text)
+{
+    switch (outcome.ending) {
+    case SANDBOX_EXITED: buffer_format(text, "failed with exit code %d", outcome.code); break;
+    case SANDBOX_KILLED:
+        buffer_format(text, "was killed by signal %d (%s)%s", outcome.code, strsignal(outcome.code),
+                      outcome.code == SIGKILL ? ", perhaps for lack of memory" : "");
+        break;
+    case SANDBOX_NOT_STARTED:
+        buffer_format(text, "could not start: '%s': %s", sandbox->program, strerror(outcome.code));
+        break;
+    case SANDBOX_TIMED_OUT:
+        buffer_format(text, "timed out after %" PRIu64 " s", sandbox->timeout);
+        break;
+    case SANDBOX_SILENT:
+        buffer_format(text, "timed out after %" PRIu64 " s of silence", sandbox->silence_timeout);
+        break;
+    case SANDBOX_CANCELLED: buffer_append_text(text, "was stopped"); break;
+    }
+}
+
+static bool explain(const struct attempt *attempt, const struct sandbox *sandbox,
+                    struct sandbox_outcome outcome, const struct build_log *log,
+                    struct error *error)
+{
+    const char *derivation = attempt->job->recipe.path;
+    AUTO_BUFFER text = {0};
+    describe_ending(sandbox, outcome, &text);
+    build_log_quote_end(log, &text);
+    error_set(error, "the builder of '%s' %s", derivation, buffer_text(&text));
+    if (sandbox->skewed && outcome.ending != SANDBOX_NOT_STARTED)
+        error_hint(
+            error,
+            "this was the second build, with the clock ahead and directories in another "
+            "order; --no-vary-clock rules out the first. For the whole log, run 'kiln log %s'",
+            derivation);
+    else if (outcome.ending != SANDBOX_NOT_STARTED)
+        error_hint(error, "for the whole log, run 'kiln log %s'", derivation);
+    else if (outcome.code == ENOENT && !sandbox->unconfined)
+        error_hint(error, "a build sees only its inputs, so the builder, and its loader or "
+                          "interpreter, must be among them");
+    else if (outcome.code == E2BIG)
+        error_hint(error, "pass large attributes with passAsFile or __structuredAttrs");
+    bool timed_out = outcome.ending == SANDBOX_TIMED_OUT || outcome.ending == SANDBOX_SILENT;
+    return build_failure(error, timed_out ? BUILD_TIMED_OUT : BUILD_FAILED);
+}
+
+/* If the chosen file is missing, the system's must not stand in for it. */
+static char *find_certificates(const struct workshop *workshop)
+{
+    const char *file =
+        certificates_chosen(fetcher_settings(workshop->fetcher)) ?: certificates_of_system();
+    char *found = file ? realpath(file, NULL) : NULL;
+    if (file && !found)
+        report(workshop->reporter, REPORT_WARNING,
+               "the builder gets no certificate authorities: '%s': %s", file, strerror(errno));
+    return found;
+}
+
+static void sandbox_release(struct sandbox *sandbox)
+{
+    free(sandbox->links.items);
+}
+
+bool builder_run(struct attempt *attempt, struct error *error)
+{
+    const struct workshop *workshop = attempt->workshop;
+    const struct recipe *recipe = &attempt->job->recipe;
+    CLEANUP(sandbox_release)
+    struct sandbox sandbox = {
+        .program = recipe->derivation.builder,
+        .directory = attempt->staging.path,
+        .store_directory = store_directory(workshop->store),
+        .inputs = &attempt->closure,
+        .virtual_machines = capability_wants(recipe, "kvm"),
+        .narrow = text_equal(recipe->derivation.system, "i686-linux"),
+        .network = derivation_is_fixed(&recipe->derivation),
+        .varied = attempt->job->again,
+        /* Certificates would seem to have expired. */
+        .skewed = attempt->job->again && workshop->settings->vary_clock &&
+                  !derivation_is_fixed(&recipe->derivation),
+        .unconfined = attempt->unconfined,
+        .timeout = workshop->settings->timeout,
+        .silence_timeout = workshop->settings->max_silent_time,
+        .cancel = attempt->cancel,
+    };
+    AUTO_FREE char *certificates = sandbox.network ? find_certificates(workshop) : NULL;
+    sandbox.certificates = certificates;
+    AUTO_DRIVER driver = {0};
+    if (capability_wants_gpu(recipe)) {
+        driver = driver_find(&workshop->settings->driver_path);
+        sandbox.gpu = &driver;
+    }
+    AUTO_BRIEFING briefing = {0};
+    AUTO_STRINGS links = {0};
+    AUTO_BUILD_LOG *log = NULL;
+    if (!sandbox_prepare(attempt->staging.descriptor, error) ||
+        !briefing_make(attempt, &briefing, error) || !add_links(attempt, &links, &sandbox, error) ||
+        !build_log_create(workshop, recipe->path, attempt->activity, &log, error))
+        return error_context(error, "cannot build '%s'", recipe->path);
+    sandbox.arguments = briefing.arguments.items;
+    sandbox.environment = briefing.environment.items;
+    sandbox.output = build_log_sink(log);
+
+    struct sandbox_outcome outcome;
+    AUTO_ERROR later = {0};
+    bool ran = sandbox_run(&sandbox, &outcome, error);
+    if (!build_log_finish(log, ran ? error : &later) || !ran)
+        return error_context(error, "cannot build '%s'", recipe->path);
+    if (outcome.usual_order)
+        report(workshop->reporter, REPORT_WARNING,
+               "this kernel cannot vary the order of directories; that takes Linux 5.6");
+    if (outcome.usual_clock)
+        report(workshop->reporter, REPORT_WARNING, "this kernel cannot vary a builder's clock");
+    if (outcome.ending == SANDBOX_CANCELLED)
+        attempt->state = ATTEMPT_CANCELLED;
+    return (outcome.ending == SANDBOX_EXITED && outcome.code == 0) ||
+           explain(attempt, &sandbox, outcome, log, error);
+}

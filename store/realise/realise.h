@@ -1,0 +1,17 @@
+/* Making paths valid, from caches where possible and otherwise by building. What is wanted becomes
+ * a temporary root. Call interrupt_catch first. */
+#pragma once
+
+#include "store/realise/plan.h"
+
+bool realise(const struct workshop *workshop, const struct derived_paths *wanted,
+             struct error *error);
+
+/* Realises the outputs, then builds their derivations once more under other conditions, and fails
+ * unless the results are bit-identical. */
+bool realise_again(const struct workshop *workshop, const struct derived_paths *wanted,
+                   struct error *error);
+
+/* Finds what `realise` would do. It fetches nothing but missing .drv files. */
+bool realise_preview(const struct workshop *workshop, const struct derived_paths *wanted,
+                     struct plan *plan, struct error *error);

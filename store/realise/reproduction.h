@@ -1,0 +1,11 @@
+/* Compares what a second build made with what the store holds. */
+#pragma once
+
+#include "store/realise/build_run.h"
+
+/* Waits, if need be, until the files of a second build will bear other times than the first's. */
+bool reproduction_await_tick(const struct attempt *attempt, struct error *error);
+
+/* Records and reports the verdict on each output that is valid. If one differs, the second version
+ * is kept, and the error says how the two differ. */
+bool reproduction_judge(const struct attempt *attempt, struct error *error);

@@ -1,0 +1,272 @@
+/* Worker threads run attempts; the calling thread commits them. While it waits for the disk, more
+ * attempts finish, and the next commit takes them all, so that syncing holds up no builder. */
+#include "store/realise/scheduler.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+
+#include "store/realise/build_run.h"
+#include "store/realise/builtin_table.h"
+#include "store/realise/queue.h"
+#include "store/realise/system_features.h"
+#include "store/util/clock.h"
+#include "store/util/file.h"
+#include "store/util/interrupt.h"
+#include "store/util/thread.h"
+
+enum {
+    RETRY_MILLISECONDS = 50, /* for a job that another process holds */
+    BACKLOG_LIMIT = 64,      /* attempts that await a commit, each with open descriptors */
+};
+
+enum lane_kind { LANE_BUILD, LANE_DOWNLOAD, LANE_COUNT };
+
+/* Jobs that compete for one resource, and the threads that run them. */
+struct lane {
+    struct scheduler *scheduler;
+    unsigned width;
+    struct queue ready;
+    unsigned busy;
+    VECTOR(pthread_t) workers;
+    pthread_cond_t wake;
+};
+
+typedef VECTOR(struct attempt *) attempt_list;
+
+struct scheduler {
+    const struct workshop *workshop;
+    int cancel;   /* an eventfd that stops every builder */
+    int finished; /* an eventfd that wakes the calling thread */
+
+    pthread_mutex_t mutex; /* guards the lanes, `backlog` and `closing` */
+    struct lane lanes[LANE_COUNT];
+    attempt_list backlog;
+    bool closing; /* start nothing more */
+
+    /* Only the calling thread uses the rest. */
+    VECTOR(struct job *) contended; /* being built by another process */
+    int64_t retry_time;
+    struct map awaited; /* the set of jobs that were reported as contended */
+    size_t succeeded;
+    struct strings failed; /* names */
+    struct error failure;  /* that ends the run, or that holds the status if it keeps going */
+};
+
+static void *work(void *argument)
+{
+    struct lane *lane = argument;
+    struct scheduler *scheduler = lane->scheduler;
+    WITH_MUTEX(&scheduler->mutex);
+    while (!scheduler->closing) {
+        if (lane->ready.count == 0 || scheduler->backlog.count >= BACKLOG_LIMIT) {
+            pthread_cond_wait(&lane->wake, &scheduler->mutex);
+            continue;
+        }
+        struct job *job = queue_take(&lane->ready);
+        lane->busy++;
+        pthread_mutex_unlock(&scheduler->mutex);
+        struct attempt *attempt = attempt_run(scheduler->workshop, job, scheduler->cancel);
+        pthread_mutex_lock(&scheduler->mutex);
+        lane->busy--;
+        VECTOR_PUSH(&scheduler->backlog, attempt);
+        if (attempt->state == ATTEMPT_FAILED && !scheduler->workshop->settings->keep_going)
+            scheduler->closing = true;
+        eventfd_write(scheduler->finished, 1);
+    }
+    return NULL;
+}
+
+static void close_lanes(struct scheduler *scheduler)
+{
+    WITH_MUTEX(&scheduler->mutex);
+    scheduler->closing = true;
+    eventfd_write(scheduler->cancel, 1);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        pthread_cond_broadcast(&scheduler->lanes[i].wake);
+}
+
+/* Ends the run with this error, unless an earlier one did. */
+static void abandon(struct scheduler *scheduler, struct error *error)
+{
+    if (!scheduler->failure.message)
+        error_move(&scheduler->failure, error);
+    close_lanes(scheduler);
+}
+
+static void fail(struct scheduler *scheduler, const struct job *job, struct error *error)
+{
+    if (!scheduler->workshop->settings->keep_going) {
+        abandon(scheduler, error);
+        return;
+    }
+    report_error(scheduler->workshop->reporter, REPORT_ERROR, error);
+    strings_add(&scheduler->failed, job->recipe.derivation.name);
+    scheduler->failure.exit_status |= error->exit_status;
+}
+
+static void enqueue(struct scheduler *scheduler, struct job *job)
+{
+    const struct builtin_builder *builtin = builtin_find(job->recipe.derivation.builder);
+    struct lane *lane =
+        &scheduler->lanes[builtin && builtin->downloads ? LANE_DOWNLOAD : LANE_BUILD];
+    WITH_MUTEX(&scheduler->mutex);
+    queue_add(&lane->ready, job);
+}
+
+/* Sets workers on what is ready. Returns whether anything is left to wait for. */
+static bool dispatch(struct scheduler *scheduler)
+{
+    WITH_MUTEX(&scheduler->mutex);
+    bool active = scheduler->backlog.count || (scheduler->contended.count && !scheduler->closing);
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
+        size_t load = lane->busy + (scheduler->closing ? 0 : lane->ready.count);
+        while (lane->workers.count < MIN(load, lane->width)) {
+            AUTO_ERROR refusal = {0};
+            pthread_t worker;
+            if (thread_start(&worker, work, lane, &refusal)) {
+                VECTOR_PUSH(&lane->workers, worker);
+            } else if (lane->workers.count) {
+                lane->width = lane->workers.count;
+            } else {
+                error_move(&scheduler->failure, &refusal);
+                scheduler->closing = true;
+                load = 0;
+            }
+        }
+        if (lane->ready.count)
+            pthread_cond_broadcast(&lane->wake);
+        active |= load > 0;
+    }
+    return active;
+}
+
+static void settle(struct scheduler *scheduler, struct attempt *attempt)
+{
+    struct reporter *reporter = scheduler->workshop->reporter;
+    struct job *job = attempt->job;
+    switch (attempt->state) {
+    case ATTEMPT_CONTENDED:
+        if (map_add(&scheduler->awaited, job->recipe.path))
+            report(reporter, REPORT_NOTICE, "waiting for another process to build '%s'",
+                   job->recipe.path);
+        VECTOR_PUSH(&scheduler->contended, job);
+        break;
+    case ATTEMPT_SUCCEEDED:
+        scheduler->succeeded++;
+        VECTOR_EACH (dependent, &job->dependents)
+            if (--(*dependent)->obstacles == 0)
+                enqueue(scheduler, *dependent);
+        break;
+    case ATTEMPT_FAILED: fail(scheduler, job, &attempt->error); break;
+    case ATTEMPT_BUILT:
+    case ATTEMPT_CANCELLED: break;
+    }
+}
+
+static void clear_backlog(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->mutex);
+    AUTO_FREE attempt_list attempts = TAKE(scheduler->backlog);
+    pthread_mutex_unlock(&scheduler->mutex);
+
+    attempts_commit(scheduler->workshop, attempts.items, attempts.count);
+    VECTOR_EACH (attempt, &attempts)
+        settle(scheduler, *attempt);
+    /* Dependents can start while the remains are removed. */
+    dispatch(scheduler);
+    VECTOR_EACH (attempt, &attempts)
+        attempt_free(*attempt);
+}
+
+static void await_news(struct scheduler *scheduler)
+{
+    struct pollfd watched[] = {
+        {scheduler->finished, POLLIN, 0},
+        {scheduler->failure.message ? -1 : interrupt_descriptor(), POLLIN, 0},
+    };
+    poll(watched, ARRAY_LENGTH(watched), scheduler->contended.count ? RETRY_MILLISECONDS : -1);
+    eventfd_t ignored;
+    eventfd_read(scheduler->finished, &ignored);
+
+    AUTO_ERROR interruption = {0};
+    if (!interrupt_check(&interruption))
+        abandon(scheduler, &interruption);
+    if (clock_milliseconds() >= scheduler->retry_time) {
+        while (scheduler->contended.count)
+            enqueue(scheduler, scheduler->contended.items[--scheduler->contended.count]);
+        scheduler->retry_time = clock_milliseconds() + RETRY_MILLISECONDS;
+    }
+}
+
+/* What this machine cannot build fails at once, rather than after all of its inputs are built. */
+static void admit(struct scheduler *scheduler, struct job *job)
+{
+    AUTO_ERROR error = {0};
+    if (!capability_check(scheduler->workshop->settings, &job->recipe, &error)) {
+        job->obstacles++;
+        fail(scheduler, job, &error);
+    } else if (job->obstacles == 0)
+        enqueue(scheduler, job);
+}
+
+static bool conclude(struct scheduler *scheduler, const struct plan *plan, struct error *error)
+{
+    if (scheduler->failure.message)
+        return error_move(error, &scheduler->failure);
+    if (scheduler->failed.count == 0)
+        return true;
+    size_t skipped = plan->jobs.count - scheduler->succeeded - scheduler->failed.count;
+    AUTO_FREE char *names = strings_join(&scheduler->failed, ", ");
+    error_set(error, "%zu of %zu builds failed: %s", scheduler->failed.count, plan->jobs.count,
+              names);
+    if (skipped)
+        error_set(error, "%s; %zu more could not start without them", error->message, skipped);
+    return build_failure(error, scheduler->failure.exit_status);
+}
+
+static void scheduler_free(struct scheduler *scheduler)
+{
+    close_lanes(scheduler);
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
+        VECTOR_EACH (worker, &lane->workers)
+            pthread_join(*worker, NULL);
+        free(lane->workers.items);
+        free(lane->ready.items);
+    }
+    file_close(&scheduler->cancel);
+    file_close(&scheduler->finished);
+    free(scheduler->contended.items);
+    map_free(&scheduler->awaited);
+    strings_free(&scheduler->failed);
+}
+
+bool scheduler_run(const struct workshop *workshop, struct plan *plan, struct error *error)
+{
+    if (plan->jobs.count == 0)
+        return true;
+    const struct build_settings *settings = workshop->settings;
+    CLEANUP(scheduler_free)
+    struct scheduler scheduler = {
+        .workshop = workshop,
+        .cancel = eventfd(0, EFD_CLOEXEC),
+        .finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+    };
+    const unsigned widths[] = {
+        [LANE_BUILD] = settings->max_jobs, [LANE_DOWNLOAD] = settings->max_substitution_jobs};
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        scheduler.lanes[i] =
+            (struct lane){&scheduler, MAX(widths[i], 1), .wake = PTHREAD_COND_INITIALIZER};
+    if (scheduler.cancel < 0 || scheduler.finished < 0)
+        return error_system(error, "cannot start the scheduler");
+
+    report_expect(workshop->reporter, ACTIVITY_BUILD, (int64_t)plan->jobs.count);
+    VECTOR_EACH (job, &plan->jobs)
+        admit(&scheduler, *job);
+    while (dispatch(&scheduler)) {
+        await_news(&scheduler);
+        clear_backlog(&scheduler);
+    }
+    return conclude(&scheduler, plan, error);
+}

@@ -1,0 +1,25 @@
+/* Which derivations this machine can build. */
+#pragma once
+
+#include "store/local/derivation_attrs.h"
+#include "store/realise/settings.h"
+
+#if defined(__x86_64__)
+#define NATIVE_SYSTEM "x86_64-linux"
+#elif defined(__aarch64__)
+#define NATIVE_SYSTEM "aarch64-linux"
+#else
+#error "kiln does not know this processor"
+#endif
+
+/* Whether kiln can tell by itself if a machine has the feature. */
+bool capability_is_known(const char *feature);
+
+bool capability_wants(const struct recipe *recipe, const char *feature);
+
+/* Whether it requires one of the features "gpu", "cuda" and "rocm". */
+bool capability_wants_gpu(const struct recipe *recipe);
+
+/* Fails, and says what is lacking, if the derivation cannot be built here with these settings. */
+bool capability_check(const struct build_settings *settings, const struct recipe *recipe,
+                      struct error *error);

@@ -1,0 +1,122 @@
+#include "store/slurm/control.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "store/util/process.h"
+#include "store/util/text.h"
+
+static const struct {
+    const char *name;
+    enum slurm_state state;
+} endings[] = {
+    {"COMPLETED", SLURM_COMPLETED}, {"FAILED", SLURM_FAILED},
+    {"CANCELLED", SLURM_CANCELLED}, {"TIMEOUT", SLURM_TIMED_OUT},
+    {"DEADLINE", SLURM_TIMED_OUT},  {"OUT_OF_MEMORY", SLURM_OUT_OF_MEMORY},
+    {"NODE_FAIL", SLURM_LOST},      {"BOOT_FAIL", SLURM_LOST},
+    {"PREEMPTED", SLURM_LOST},
+};
+
+/* Slurm's commands exit with 1 whatever went wrong, so only their words tell. */
+static const char *const passing_troubles[] = {
+    "MaxSubmit",        "Resource temporarily unavailable", "Unable to contact slurm controller",
+    "Socket timed out", "Job dependency problem",           "Zero Bytes were transmitted",
+};
+
+static bool classify(struct error *error)
+{
+    if (error->system_code == ENOENT) {
+        error_set(error, "cannot build on Slurm: its commands, sbatch and squeue, are not on PATH");
+        return error_hint(error, "run kiln on the cluster's login node, or leave out --builders");
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(passing_troubles); i++)
+        if (strstr(error->message, passing_troubles[i]))
+            error->system_code = EAGAIN;
+    return false;
+}
+
+/* Variables such as SQUEUE_PARTITION and SCANCEL_STATE would narrow the commands. */
+static struct strings neutral_environment(void)
+{
+    struct strings variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts_with(*variable, "SQUEUE_") && !text_starts_with(*variable, "SCANCEL_"))
+            strings_add(&variables, *variable);
+    return variables;
+}
+
+static void add_job(struct slice line, struct slurm_jobs *jobs)
+{
+    struct slice id, state, name;
+    struct slurm_job job = {.state = SLURM_ACTIVE};
+    if (!slice_next_word(&line, &id) || !slice_to_unsigned(id, &job.id) ||
+        !slice_next_word(&line, &state) || !slice_next_word(&line, &name))
+        return;
+    for (size_t i = 0; i < ARRAY_LENGTH(endings); i++)
+        if (slice_is(state, endings[i].name))
+            job.state = endings[i].state;
+    job.name = slice_copy(name);
+    job.reason = slice_copy(slice_trim(line));
+    VECTOR_PUSH(jobs, job);
+}
+
+bool slurm_list(struct slurm_jobs *jobs, struct error *error)
+{
+    static const char *const arguments[] = {
+        "squeue", "--me", "--all", "--states=all", "--noheader", "--format=%i %T %j %r", NULL};
+    AUTO_STRINGS environment = neutral_environment();
+    AUTO_BUFFER text = {0};
+    if (!process_capture(
+            (struct process){arguments, .environment = (const char **)environment.items}, &text,
+            error))
+        return classify(error);
+    for (struct slice rest = buffer_slice(&text), line; slice_next_line(&rest, &line);)
+        add_job(line, jobs);
+    return true;
+}
+
+void slurm_jobs_free(struct slurm_jobs *jobs)
+{
+    VECTOR_EACH (job, jobs) {
+        free(job->name);
+        free(job->reason);
+    }
+    free(jobs->items);
+    *jobs = (struct slurm_jobs){0};
+}
+
+bool slurm_submit(const struct strings *options, const char *script, uint64_t *id,
+                  struct error *error)
+{
+    AUTO_STRINGS arguments = {0};
+    strings_add_words(&arguments, SLICE("sbatch --parsable"));
+    strings_add_all(&arguments, options);
+    AUTO_BUFFER text = {0};
+    struct process process = {(const char **)arguments.items, .input = slice_of(script)};
+    if (!process_capture(process, &text, error))
+        return classify(error);
+
+    /* The last line is "ID" or "ID;CLUSTER". Some sites print a notice before it. */
+    struct slice answer = {0}, cluster;
+    for (struct slice rest = slice_trim(buffer_slice(&text)); slice_next_line(&rest, &answer);)
+        slice_cut(answer, ';', &answer, &cluster);
+    return slice_to_unsigned(answer, id) ||
+           error_set(error, "sbatch gave no job id, but '%s'", buffer_text(&text));
+}
+
+bool slurm_cancel(const struct strings *selection, struct error *error)
+{
+    AUTO_STRINGS arguments = {0};
+    strings_add_words(&arguments, SLICE("scancel --quiet"));
+    strings_add_owned(&arguments, text_format("--user=%u", geteuid()));
+    strings_add_all(&arguments, selection);
+    AUTO_STRINGS environment = neutral_environment();
+    /* With no output to collect, running it does not heed an interrupt. */
+    struct process process = {(const char **)arguments.items,
+                              .environment = (const char **)environment.items};
+    int status;
+    if (selection->count == 0)
+        return true;
+    return process_run(&process, &status, error) &&
+           (status == 0 || error_set(error, "scancel failed, so jobs may still be running"));
+}

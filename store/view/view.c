@@ -1,0 +1,185 @@
+/* An ordinary user cannot create /nix, so the view is a new root: a tmpfs that holds /nix and a
+ * mount of each entry of the host's root. It is the working directory while it is filled. */
+#include "store/view/view.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "store/format/store_path.h"
+#include "store/namespace/namespace_errors.h"
+#include "store/util/file.h"
+#include "store/util/path.h"
+#include "store/util/text.h"
+
+#define INNER_STORE "nix/store"
+
+/* In a view, a link to the physical directory of its store. */
+#define MARKER "/nix/var/kiln/view"
+
+enum { UNSHARE_ATTEMPTS = 200 };
+
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Root does better without a user namespace, in which other users' files would be out of reach. */
+static bool may_mount(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
+}
+
+/* Shows each entry of a host directory but those that the view makes itself. */
+static bool mirror(struct setup *setup, const char *directory, const char *own,
+                   const char *also_own, struct error *error)
+{
+    AUTO_STRINGS names = {0};
+    if (!directory_list(AT_FDCWD, directory, &names, error))
+        return false;
+    VECTOR_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(directory, *name);
+        struct stat status;
+        /* What cannot be examined, such as a stale network mount, is of no use on the host either.
+         */
+        if (text_equal(*name, own) || text_equal(*name, also_own) || lstat(path, &status) != 0)
+            continue;
+        if (!setup_graft(setup, path, status.st_mode, path + 1, false, error))
+            return false;
+    }
+    return true;
+}
+
+static bool plan_root(const char *store_directory, struct setup *setup, int *namespaces,
+                      struct error *error)
+{
+    *namespaces = CLONE_NEWNS;
+    if (!may_mount()) {
+        *namespaces |= CLONE_NEWUSER;
+        setup_identity(setup, geteuid(), getegid());
+    }
+    /* As a slave, the view still receives what the host mounts later, automounts among them. */
+    setup_mount(setup, NULL, "/", MS_REC | MS_SLAVE, NULL);
+
+    /* Any directory would do to build the root on. While it is unbindable, the mounts below copy
+     * the host without it, and so show the directory that it covers. */
+    AUTO_FREE char *scaffold = path_parent(store_directory);
+    setup_add(setup, SETUP_ENTER, scaffold);
+    setup_mount(setup, "tmpfs", scaffold, MS_NOSUID | MS_NODEV, "mode=0755");
+    setup_mount(setup, NULL, scaffold, MS_UNBINDABLE, NULL);
+    AUTO_FREE char *nix = path_join(scaffold, "nix");
+    AUTO_FREE char *store = path_join(scaffold, INNER_STORE);
+    setup_add(setup, SETUP_DIRECTORY, nix);
+    if (!setup_graft(setup, path_base_name(store_directory), S_IFDIR, store, false, error))
+        return false;
+    setup_add(setup, SETUP_ENTER, scaffold);
+
+    setup_parents(setup, &MARKER[1]);
+    return mirror(setup, "/", "nix", "", error) &&
+           (access("/nix", R_OK) != 0 || mirror(setup, "/nix", "store", "var", error)) &&
+           (access("/nix/var", R_OK) != 0 || mirror(setup, "/nix/var", "kiln", "", error));
+}
+
+static void plan_driver(const struct driver *driver, struct setup *setup)
+{
+    setup_parents(setup, &(DRIVER_FOLDER "/")[1]);
+    VECTOR_EACH (library, &driver->libraries) {
+        AUTO_FREE char *link = path_join(&DRIVER_FOLDER[1], path_base_name(*library));
+        setup_link(setup, link, *library);
+    }
+}
+
+static bool is_really_in_place(const char *store_directory)
+{
+    return is_same_file(STORE_DIRECTORY, store_directory) && !file_exists(AT_FDCWD, MARKER);
+}
+
+static void plan_switch(struct setup *setup)
+{
+    setup_mount(setup, NULL, ".", MS_PRIVATE, NULL);
+    setup_add(setup, SETUP_READ_ONLY, ".");
+    setup_add(setup, SETUP_COVER, ".");
+}
+
+bool view_plan_writable(const char *store_directory, const struct driver *driver,
+                        struct setup *setup, int *namespaces, struct error *error)
+{
+    *namespaces = 0;
+    if (is_really_in_place(store_directory))
+        return !driver || driver_is_in_place(driver) || driver_put_in_place(driver, error);
+    if (!plan_root(store_directory, setup, namespaces, error))
+        return false;
+    if (driver)
+        plan_driver(driver, setup);
+    plan_switch(setup);
+    return true;
+}
+
+/* A thread that was joined a moment ago can still count, which makes the call fail with EINVAL. */
+static bool unshare_alone(int namespaces, struct error *error)
+{
+    for (int attempt = 1; unshare(namespaces) != 0; attempt++) {
+        if (errno != EINVAL || attempt == UNSHARE_ATTEMPTS)
+            return refusal_of_namespace(errno, error);
+        usleep(attempt * 10);
+    }
+    return true;
+}
+
+static bool enter(const char *store_directory, const struct driver *driver,
+                  struct reporter *reporter, struct error *error)
+{
+    AUTO_FREE char *working = getcwd(NULL, 0);
+    if (!working)
+        return error_system(error, "cannot find the working directory");
+    AUTO_SETUP setup = {0};
+    int namespaces;
+    if (!plan_root(store_directory, &setup, &namespaces, error))
+        return false;
+    setup_add(&setup, SETUP_READ_ONLY, INNER_STORE);
+
+    /* The host's own programs may live in a /nix/store: Nix's, or that of an outer view. */
+    bool merging =
+        file_exists(AT_FDCWD, STORE_DIRECTORY) && !is_same_file(STORE_DIRECTORY, store_directory);
+    if (merging)
+        setup_mount(&setup, "overlay", INNER_STORE, MS_RDONLY,
+                    "lowerdir=" INNER_STORE ":" STORE_DIRECTORY)
+            ->optional = true;
+    plan_driver(driver, &setup);
+    setup_link(&setup, &MARKER[1], store_directory);
+    plan_switch(&setup);
+    setup_add(&setup, SETUP_ENTER, working);
+
+    if (!unshare_alone(namespaces, error))
+        return false;
+    size_t done = setup_apply(&setup);
+    if (done < setup.count)
+        return setup_explain(&setup.items[done], errno, error);
+    if (merging && is_same_file(STORE_DIRECTORY, store_directory))
+        report(reporter, REPORT_WARNING,
+               "the host's own /nix/store is hidden here: the kernel refuses to overlay the two");
+    return true;
+}
+
+bool view_enter(const char *store_directory, const struct driver *driver, struct reporter *reporter,
+                struct error *error)
+{
+    if (is_really_in_place(store_directory)) {
+        AUTO_ERROR refusal = {0};
+        if (!driver_is_in_place(driver) && !driver_put_in_place(driver, &refusal))
+            report(reporter, REPORT_WARNING, "cannot lend the GPU driver: %s", refusal.message);
+        return true;
+    }
+    return (is_same_file(MARKER, store_directory) && driver_is_in_place(driver)) ||
+           enter(store_directory, driver, reporter, error) ||
+           error_context(error, "cannot put the store at " STORE_DIRECTORY);
+}
