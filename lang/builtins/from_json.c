@@ -9,9 +9,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static value parse_value(struct scanner *scanner);
+static value parse_value(struct text_scanner *scanner);
 
-static void skip_space(struct scanner *scanner)
+static void skip_space(struct text_scanner *scanner)
 {
     const char *cursor = scanner->cursor;
     while (*cursor == ' ' || *cursor == '\n' || *cursor == '\t' || *cursor == '\r') {
@@ -20,13 +20,13 @@ static void skip_space(struct scanner *scanner)
     scanner->cursor = cursor;
 }
 
-static bool skip_token(struct scanner *scanner, char token)
+static bool skip_token(struct text_scanner *scanner, char token)
 {
     skip_space(scanner);
     return scanner_skip(scanner, token);
 }
 
-static void parse_escape(struct scanner *scanner, struct text *text)
+static void parse_escape(struct text_scanner *scanner, struct text *text)
 {
     static const char letters[] = "\"\\/bfnrt";
     static const char meanings[] = "\"\\/\b\f\n\r\t";
@@ -51,7 +51,7 @@ static void parse_escape(struct scanner *scanner, struct text *text)
 
 /* Starts after the opening quote. The result lies in the document, or in `text` if it has escapes.
  */
-static struct slice parse_string(struct scanner *scanner, struct text *text)
+static struct slice parse_string(struct text_scanner *scanner, struct text *text)
 {
     text_begin(text);
     for (;;) {
@@ -77,14 +77,14 @@ static struct slice parse_string(struct scanner *scanner, struct text *text)
     }
 }
 
-static value parse_string_value(struct scanner *scanner)
+static value parse_string_value(struct text_scanner *scanner)
 {
     struct text text;
     struct slice string = parse_string(scanner, &text);
     return value_string(string.data, string.length, 0);
 }
 
-static symbol parse_key(struct scanner *scanner)
+static symbol parse_key(struct text_scanner *scanner)
 {
     if (!skip_token(scanner, '"')) {
         scanner_fail(scanner, "expected a key in double quotes");
@@ -98,7 +98,7 @@ static symbol parse_key(struct scanner *scanner)
 }
 
 /* Returns false if the digits do not fit in 64 bits. */
-static bool parse_digits(struct scanner *scanner, uint64_t *number)
+static bool parse_digits(struct text_scanner *scanner, uint64_t *number)
 {
     const char *start = scanner->cursor;
     bool overflow = false;
@@ -113,7 +113,7 @@ static bool parse_digits(struct scanner *scanner, uint64_t *number)
 }
 
 /* Returns whether there was a fraction or an exponent. */
-static bool skip_float_parts(struct scanner *scanner)
+static bool skip_float_parts(struct text_scanner *scanner)
 {
     const char *start = scanner->cursor;
     uint64_t ignored = 0;
@@ -131,7 +131,7 @@ static bool skip_float_parts(struct scanner *scanner)
 
 /* As in stock Nix, an integer that fits neither int64_t nor uint64_t becomes a float, while one
  * that fits only uint64_t is an error. */
-static value parse_number(struct scanner *scanner)
+static value parse_number(struct text_scanner *scanner)
 {
     const char *start = scanner->cursor;
     bool negative = scanner_skip(scanner, '-');
@@ -152,7 +152,7 @@ static value parse_number(struct scanner *scanner)
     return value_float(real);
 }
 
-static value parse_array(struct scanner *scanner)
+static value parse_array(struct text_scanner *scanner)
 {
     struct list_builder items;
     list_begin(&items);
@@ -167,7 +167,7 @@ static value parse_array(struct scanner *scanner)
     return list_finish(&items);
 }
 
-static value parse_object(struct scanner *scanner)
+static value parse_object(struct text_scanner *scanner)
 {
     struct attrs_builder members;
     attrs_begin(&members);
@@ -183,7 +183,7 @@ static value parse_object(struct scanner *scanner)
     return attrs_finish_last(&members);
 }
 
-static value parse_value(struct scanner *scanner)
+static value parse_value(struct text_scanner *scanner)
 {
     if (skip_token(scanner, '"')) {
         return parse_string_value(scanner);
@@ -214,7 +214,7 @@ BUILTIN(builtin_from_json, "fromJSON", 1, .parameters = "text", .strict = STRICT
                "is a float. Of two members with the same key, the later is kept.\n\n"
                "    builtins.fromJSON ''{\"a\": [1, 2.5]}''  # { a = [ 1 2.5 ]; }")
 {
-    struct scanner scanner = scanner_start(force_plain_string(arguments[0]), "JSON");
+    struct text_scanner scanner = scanner_start(force_plain_string(arguments[0]), "JSON");
     value result = parse_value(&scanner);
     skip_space(&scanner);
     if (*scanner.cursor) {

@@ -17,26 +17,27 @@ enum node_kind {
     NODE_ARRAY,   /* `[[a]]`: its children are its items */
 };
 
-struct node {
+struct toml_node {
     enum node_kind kind;
     symbol name;
     uint32_t number; /* unique in the document */
     uint32_t child_count;
-    value content;         /* of a NODE_VALUE */
-    struct node *children; /* the newest first */
-    struct node *sibling;
+    value content;              /* of a NODE_VALUE */
+    struct toml_node *children; /* the newest first */
+    struct toml_node *sibling;
 };
 
-struct parser {
-    struct scanner scanner;
+struct toml_parser {
+    struct text_scanner scanner;
     struct word_map nodes; /* by their parent's number and their name */
     uint32_t node_count;
 };
 
-static struct node *new_node(struct parser *parser, struct node *parent, enum node_kind kind)
+static struct toml_node *new_node(struct toml_parser *parser, struct toml_node *parent,
+                                  enum node_kind kind)
 {
-    struct node *node = heap_allocate(sizeof *node);
-    *node = (struct node){.kind = kind, .number = parser->node_count++};
+    struct toml_node *node = heap_allocate(sizeof *node);
+    *node = (struct toml_node){.kind = kind, .number = parser->node_count++};
     if (parent) {
         node->sibling = parent->children;
         parent->children = node;
@@ -46,14 +47,14 @@ static struct node *new_node(struct parser *parser, struct node *parent, enum no
 }
 
 /* Reads one part of a key, and finds or adds that child. */
-static struct node *parse_child(struct parser *parser, struct node *table)
+static struct toml_node *parse_child(struct toml_parser *parser, struct toml_node *table)
 {
     toml_skip_blanks(&parser->scanner);
     symbol name = toml_read_key(&parser->scanner);
     toml_skip_blanks(&parser->scanner);
     void **slot = word_map_slot(&parser->nodes, (uint64_t)table->number << 32 | name);
     if (!*slot) {
-        struct node *child = new_node(parser, table, NODE_NEW);
+        struct toml_node *child = new_node(parser, table, NODE_NEW);
         child->name = name;
         *slot = child;
     }
@@ -61,7 +62,7 @@ static struct node *parse_child(struct parser *parser, struct node *table)
 }
 
 /* Gives a new node its kind, and refuses an old one unless it is of the kind `allowed`. */
-static void define(struct parser *parser, struct node *node, enum node_kind kind,
+static void define(struct toml_parser *parser, struct toml_node *node, enum node_kind kind,
                    enum node_kind allowed)
 {
     if (node->kind != NODE_NEW && node->kind != allowed) {
@@ -71,29 +72,29 @@ static void define(struct parser *parser, struct node *node, enum node_kind kind
     node->kind = kind;
 }
 
-static value node_value(const struct node *node);
+static value node_value(const struct toml_node *node);
 
-static value table_value(const struct node *table)
+static value table_value(const struct toml_node *table)
 {
     struct attrs_builder members;
     attrs_begin(&members);
-    for (const struct node *child = table->children; child; child = child->sibling) {
+    for (const struct toml_node *child = table->children; child; child = child->sibling) {
         attrs_add(&members, child->name, node_value(child));
     }
     return attrs_finish(&members);
 }
 
-static value array_value(const struct node *array)
+static value array_value(const struct toml_node *array)
 {
     struct list *items = list_allocate(array->child_count);
     size_t index = array->child_count;
-    for (const struct node *child = array->children; child; child = child->sibling) {
+    for (const struct toml_node *child = array->children; child; child = child->sibling) {
         items->items[--index] = table_value(child);
     }
     return list_value(items);
 }
 
-static value node_value(const struct node *node)
+static value node_value(const struct toml_node *node)
 {
     if (node->kind == NODE_VALUE) {
         return node->content;
@@ -106,7 +107,7 @@ static value node_value(const struct node *node)
 }
 
 /* Skips blanks and a comment, and returns whether a newline came next, which it skips too. */
-static bool skip_line_end(struct scanner *scanner)
+static bool skip_line_end(struct text_scanner *scanner)
 {
     toml_skip_blanks(scanner);
     if (*scanner->cursor == '#') {
@@ -117,17 +118,17 @@ static bool skip_line_end(struct scanner *scanner)
     return toml_skip_newline(scanner);
 }
 
-static void skip_lines(struct scanner *scanner)
+static void skip_lines(struct text_scanner *scanner)
 {
     while (skip_line_end(scanner)) {
     }
 }
 
-static value parse_value(struct parser *parser);
+static value parse_value(struct toml_parser *parser);
 
-static void parse_pair(struct parser *parser, struct node *table)
+static void parse_pair(struct toml_parser *parser, struct toml_node *table)
 {
-    struct node *node = parse_child(parser, table);
+    struct toml_node *node = parse_child(parser, table);
     while (scanner_skip(&parser->scanner, '.')) {
         define(parser, node, NODE_DOTTED, NODE_DOTTED);
         node = parse_child(parser, node);
@@ -141,9 +142,9 @@ static void parse_pair(struct parser *parser, struct node *table)
     toml_skip_blanks(&parser->scanner);
 }
 
-static value parse_inline_table(struct parser *parser)
+static value parse_inline_table(struct toml_parser *parser)
 {
-    struct node *table = new_node(parser, NULL, NODE_HEADER);
+    struct toml_node *table = new_node(parser, NULL, NODE_HEADER);
     toml_skip_blanks(&parser->scanner);
     if (*parser->scanner.cursor != '}') {
         do {
@@ -156,9 +157,9 @@ static value parse_inline_table(struct parser *parser)
     return table_value(table);
 }
 
-static value parse_array(struct parser *parser)
+static value parse_array(struct toml_parser *parser)
 {
-    struct scanner *scanner = &parser->scanner;
+    struct text_scanner *scanner = &parser->scanner;
     struct list_builder items;
     list_begin(&items);
     do {
@@ -175,7 +176,7 @@ static value parse_array(struct parser *parser)
     return list_finish(&items);
 }
 
-static value parse_value(struct parser *parser)
+static value parse_value(struct toml_parser *parser)
 {
     bool is_array = scanner_skip(&parser->scanner, '[');
     if (!is_array && !scanner_skip(&parser->scanner, '{')) {
@@ -189,10 +190,10 @@ static value parse_value(struct parser *parser)
 }
 
 /* Starts after the first `[`, and returns the table that the next pairs belong to. */
-static struct node *parse_header(struct parser *parser, struct node *root)
+static struct toml_node *parse_header(struct toml_parser *parser, struct toml_node *root)
 {
     bool is_array = scanner_skip(&parser->scanner, '[');
-    struct node *node = parse_child(parser, root);
+    struct toml_node *node = parse_child(parser, root);
     while (scanner_skip(&parser->scanner, '.')) {
         if (node->kind == NODE_NEW || node->kind == NODE_VALUE) {
             define(parser, node, NODE_IMPLIED, NODE_NEW);
@@ -214,10 +215,11 @@ BUILTIN(builtin_from_toml, "fromTOML", 1, .global = true, .parameters = "text", 
         .doc = "The set that the TOML 1.0 `text` describes. Dates and times are errors.\n\n"
                "    fromTOML \"[tool]\\nname = 'a'\"  # { tool = { name = \"a\"; }; }")
 {
-    struct parser parser = {.scanner = scanner_start(force_plain_string(arguments[0]), "TOML")};
-    struct scanner *scanner = &parser.scanner;
-    struct node *root = new_node(&parser, NULL, NODE_HEADER);
-    struct node *table = root;
+    struct toml_parser parser = {.scanner =
+                                     scanner_start(force_plain_string(arguments[0]), "TOML")};
+    struct text_scanner *scanner = &parser.scanner;
+    struct toml_node *root = new_node(&parser, NULL, NODE_HEADER);
+    struct toml_node *table = root;
     for (skip_lines(scanner); *scanner->cursor; skip_lines(scanner)) {
         if (scanner_skip(scanner, '[')) {
             table = parse_header(&parser, root);

@@ -18,7 +18,7 @@ enum {
 };
 
 /* significand * 2^exponent */
-struct binary {
+struct binary_float {
     uint64_t significand;
     int exponent;
 };
@@ -30,10 +30,10 @@ struct decimal {
     int exponent;
 };
 
-static struct binary normalise(uint64_t significand, int exponent)
+static struct binary_float normalise(uint64_t significand, int exponent)
 {
     int shift = __builtin_clzll(significand);
-    return (struct binary){significand << shift, exponent - shift};
+    return (struct binary_float){significand << shift, exponent - shift};
 }
 
 /* The upper half of the product, rounded. */
@@ -44,10 +44,10 @@ static uint64_t multiply(uint64_t left, uint64_t right)
 }
 
 /* A long double has at least 64 bits of precision, which saves a table of constants. */
-static struct binary power_of_ten(int index)
+static struct binary_float power_of_ten(int index)
 {
-    static struct binary powers[POWER_COUNT];
-    struct binary *power = &powers[index];
+    static struct binary_float powers[POWER_COUNT];
+    struct binary_float *power = &powers[index];
     if (power->significand == 0) {
         char text[16];
         snprintf(text, sizeof text, "1e%d", FIRST_POWER + index * POWER_STEP);
@@ -107,14 +107,14 @@ static struct decimal to_decimal(double positive)
     int exponent = (biased ? biased : 1) - 1075;
 
     /* Any number between the midpoints to the neighbouring floats reads back as this one. */
-    struct binary upper = normalise(4 * significand + 2, exponent - 2);
+    struct binary_float upper = normalise(4 * significand + 2, exponent - 2);
     int shift = exponent - 2 - upper.exponent;
     uint64_t lower = (4 * significand - (significand == hidden && biased > 1 ? 1 : 2)) << shift;
 
     int needed = LOWEST_SCALED_EXPONENT - upper.exponent - 1;
     int least_power = needed * 78913 / (1 << 18) + (needed > 0); /* times log10(2), rounded up */
     int index = (least_power - FIRST_POWER + POWER_STEP - 1) / POWER_STEP;
-    struct binary power = power_of_ten(index);
+    struct binary_float power = power_of_ten(index);
 
     uint64_t high = multiply(upper.significand, power.significand) - 1;
     uint64_t middle = multiply(4 * significand << shift, power.significand);

@@ -36,20 +36,20 @@ static const struct regex *compile(const struct string *string)
     return regex;
 }
 
-struct job {
+struct regex_job {
     const struct string *pattern;
     const struct string *subject;
     size_t group_count;
     struct regex_search *search;
 };
 
-static struct job begin(value pattern, value subject)
+static struct regex_job begin(value pattern, value subject)
 {
     static struct regex_search *search;
     if (!search) {
         search = regex_search_new();
     }
-    struct job job = {.pattern = force_plain_string(pattern), .search = search};
+    struct regex_job job = {.pattern = force_plain_string(pattern), .search = search};
     if (value_tag(value_peek(subject)) == TAG_THUNK) {
         compile(job.pattern); /* an error in the pattern comes before one in the subject */
     }
@@ -60,7 +60,7 @@ static struct job begin(value pattern, value subject)
     return job;
 }
 
-static bool found(const struct job *job, enum regex_result result)
+static bool found(const struct regex_job *job, enum regex_result result)
 {
     if (result == REGEX_TOO_COSTLY) {
         fail("the regular expression '%.200s' is too costly to match against %u bytes; simplify "
@@ -70,7 +70,7 @@ static bool found(const struct job *job, enum regex_result result)
     return result == REGEX_FOUND;
 }
 
-static value groups(const struct job *job)
+static value groups(const struct regex_job *job)
 {
     const struct regex_span *spans = regex_search_spans(job->search) + 1;
     struct list *list = list_allocate(job->group_count);
@@ -88,7 +88,7 @@ BUILTIN(builtin_match, "match", 2, .parameters = "regex string", .strict = STRIC
                "There is no `\\d` or `\\s`: write `[[:digit:]]` and `[[:space:]]`.\n\n"
                "    builtins.match \"sm_([0-9]+)(a)?\" \"sm_90\"  # [ \"90\" null ]")
 {
-    struct job job = begin(arguments[0], arguments[1]);
+    struct regex_job job = begin(arguments[0], arguments[1]);
     return found(&job, regex_search_whole(job.search)) ? groups(&job) : VALUE_NULL;
 }
 
@@ -97,7 +97,7 @@ BUILTIN(builtin_split, "split", 2, .parameters = "regex string", .strict = STRIC
                "and, for each match, the list of its groups as `match` gives them.\n\n"
                "    builtins.split \"(,)|;\" \"a,b;\"  # [ \"a\" [ \",\" ] \"b\" [ null ] \"\" ]")
 {
-    struct job job = begin(arguments[0], arguments[1]);
+    struct regex_job job = begin(arguments[0], arguments[1]);
     struct list_builder parts;
     list_begin(&parts);
     size_t done = 0;

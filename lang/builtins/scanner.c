@@ -50,10 +50,10 @@ size_t utf8_valid_length(const char *bytes, size_t length)
     return done;
 }
 
-struct scanner scanner_start(const struct string *document, const char *format)
+struct text_scanner scanner_start(const struct string *document, const char *format)
 {
     size_t valid = utf8_valid_length(document->bytes, document->length);
-    struct scanner scanner = {document, format, document->bytes + valid};
+    struct text_scanner scanner = {document, format, document->bytes + valid};
     if (valid < document->length) {
         scanner_fail(&scanner, "the text is not UTF-8");
     }
@@ -62,7 +62,7 @@ struct scanner scanner_start(const struct string *document, const char *format)
     return scanner;
 }
 
-void scanner_fail(const struct scanner *scanner, const char *problem)
+void scanner_fail(const struct text_scanner *scanner, const char *problem)
 {
     size_t line = 1;
     size_t column = 1;
@@ -83,7 +83,7 @@ unsigned digit_value(char byte)
     return letter >= 'a' && letter <= 'f' ? (unsigned)(letter - 'a' + 10) : 16;
 }
 
-uint32_t scanner_read_hex(struct scanner *scanner, int count)
+uint32_t scanner_read_hex(struct text_scanner *scanner, int count)
 {
     uint32_t number = 0;
     for (int i = 0; i < count; i++, scanner->cursor++) {
@@ -96,7 +96,7 @@ uint32_t scanner_read_hex(struct scanner *scanner, int count)
     return number;
 }
 
-void scanner_append_character(const struct scanner *scanner, struct text *text, uint32_t code)
+void scanner_append_character(const struct text_scanner *scanner, struct text *text, uint32_t code)
 {
     if (code == 0) {
         scanner_fail(scanner, "a string of the Nix language cannot hold a NUL");

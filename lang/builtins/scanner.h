@@ -4,27 +4,27 @@
 
 #include "lang/eval/string.h"
 
-struct scanner {
+struct text_scanner {
     const struct string *document;
     const char *format; /* its name, for messages */
     const char *cursor;
 };
 
 /* Checks that the document is UTF-8, and starts after its byte order mark if it has one. */
-struct scanner scanner_start(const struct string *document, const char *format);
+struct text_scanner scanner_start(const struct string *document, const char *format);
 
 /* Fails with the problem, and the line and column of the cursor. */
-_Noreturn void scanner_fail(const struct scanner *scanner, const char *problem);
+_Noreturn void scanner_fail(const struct text_scanner *scanner, const char *problem);
 
 /* These move past the text if the cursor is at it. */
-static inline bool scanner_skip(struct scanner *scanner, char byte)
+static inline bool scanner_skip(struct text_scanner *scanner, char byte)
 {
     bool found = *scanner->cursor == byte;
     scanner->cursor += found;
     return found;
 }
 
-static inline bool scanner_skip_text(struct scanner *scanner, const char *text)
+static inline bool scanner_skip_text(struct text_scanner *scanner, const char *text)
 {
     bool found = strncmp(scanner->cursor, text, strlen(text)) == 0;
     scanner->cursor += found ? strlen(text) : 0;
@@ -35,10 +35,10 @@ static inline bool scanner_skip_text(struct scanner *scanner, const char *text)
 unsigned digit_value(char byte);
 
 /* Reads exactly `count` hexadecimal digits. */
-uint32_t scanner_read_hex(struct scanner *scanner, int count);
+uint32_t scanner_read_hex(struct text_scanner *scanner, int count);
 
 /* Appends a character that an escape gave. Fails on NUL, and on what is not a Unicode character. */
-void scanner_append_character(const struct scanner *scanner, struct text *text, uint32_t code);
+void scanner_append_character(const struct text_scanner *scanner, struct text *text, uint32_t code);
 
 /* The length of the longest prefix that is valid UTF-8. */
 size_t utf8_valid_length(const char *bytes, size_t length);

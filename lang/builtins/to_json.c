@@ -7,13 +7,13 @@
 #include "lang/eval/failure.h"
 #include "lang/eval/force.h"
 
-struct writer {
+struct json_writer {
     struct text *text;
     unsigned flags;
     size_t depth; /* of indentation */
 };
 
-static void write_value(struct writer *writer, value any);
+static void write_value(struct json_writer *writer, value any);
 
 static void append_escape(struct text *text, char byte)
 {
@@ -49,13 +49,13 @@ void to_json_string(struct text *text, const char *bytes, size_t length)
     text_append_char(text, '"');
 }
 
-static void write_string(struct writer *writer, const struct string *string)
+static void write_string(struct json_writer *writer, const struct string *string)
 {
     to_json_string(writer->text, string->bytes, string->length);
     writer->text->context = context_union(writer->text->context, string_context_of(string));
 }
 
-static void break_line(struct writer *writer)
+static void break_line(struct json_writer *writer)
 {
     if (writer->flags & TO_JSON_INDENT) {
         text_append_char(writer->text, '\n');
@@ -65,7 +65,7 @@ static void break_line(struct writer *writer)
     }
 }
 
-static void begin_item(struct writer *writer, size_t index)
+static void begin_item(struct json_writer *writer, size_t index)
 {
     if (index == 0) {
         writer->depth++;
@@ -75,7 +75,7 @@ static void begin_item(struct writer *writer, size_t index)
     break_line(writer);
 }
 
-static void end_items(struct writer *writer, size_t count, char bracket)
+static void end_items(struct json_writer *writer, size_t count, char bracket)
 {
     if (count > 0) {
         writer->depth--;
@@ -85,7 +85,7 @@ static void end_items(struct writer *writer, size_t count, char bracket)
 }
 
 /* `name` is that of the attribute which holds the value, or NULL. */
-static void write_nested(struct writer *writer, value any, const char *name, position where)
+static void write_nested(struct json_writer *writer, value any, const char *name, position where)
 {
     struct activation level;
     activation_enter(&level, name ? ACTIVATION_ATTRIBUTE : ACTIVATION_NESTED, name, where);
@@ -93,7 +93,7 @@ static void write_nested(struct writer *writer, value any, const char *name, pos
     activation_leave(&level);
 }
 
-static void write_list(struct writer *writer, const struct list *list)
+static void write_list(struct json_writer *writer, const struct list *list)
 {
     text_append_char(writer->text, '[');
     for (size_t i = 0; i < list->length; i++) {
@@ -103,7 +103,7 @@ static void write_list(struct writer *writer, const struct list *list)
     end_items(writer, list->length, ']');
 }
 
-static void write_attrs(struct writer *writer, value set)
+static void write_attrs(struct json_writer *writer, value set)
 {
     if (attrs_entry(set, SYMBOL("__toString")).name) {
         write_string(writer, coerce_string(set, COERCE_PLAIN));
@@ -127,7 +127,7 @@ static void write_attrs(struct writer *writer, value set)
     end_items(writer, attrs_count(attrs), '}');
 }
 
-static void write_value(struct writer *writer, value any)
+static void write_value(struct json_writer *writer, value any)
 {
     any = writer->flags & TO_JSON_LAZY ? value_peek(any) : force(any);
     switch (value_type(any)) {
@@ -151,7 +151,7 @@ static void write_value(struct writer *writer, value any)
 
 void to_json(struct text *text, value any, unsigned flags)
 {
-    write_value(&(struct writer){.text = text, .flags = flags}, any);
+    write_value(&(struct json_writer){.text = text, .flags = flags}, any);
 }
 
 BUILTIN(builtin_to_json, "toJSON", 1, .parameters = "value", .strict = STRICT(0),

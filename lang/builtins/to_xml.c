@@ -7,16 +7,16 @@
 #include "lang/eval/print.h"
 #include "lang/eval/word_map.h"
 
-struct writer {
+struct xml_writer {
     struct text *text;
     unsigned flags;
     size_t depth;
     struct word_map derivations; /* the symbols of the .drv paths that were written in full */
 };
 
-static void write_value(struct writer *writer, value any);
+static void write_value(struct xml_writer *writer, value any);
 
-static void start_line(struct writer *writer, const char *opening, const char *name)
+static void start_line(struct xml_writer *writer, const char *opening, const char *name)
 {
     for (size_t i = 0; i < writer->depth; i++) {
         text_append_text(writer->text, "  ");
@@ -27,12 +27,12 @@ static void start_line(struct writer *writer, const char *opening, const char *n
 
 /* An element is start_tag, its attributes in byte order, and then either end_empty, or
  * begin_children, the children and end_children. */
-static void start_tag(struct writer *writer, const char *name)
+static void start_tag(struct xml_writer *writer, const char *name)
 {
     start_line(writer, "<", name);
 }
 
-static void add_attribute(struct writer *writer, const char *name, const char *content)
+static void add_attribute(struct xml_writer *writer, const char *name, const char *content)
 {
     static const char specials[] = "\"<>&\n";
     static const char *const entities[] = {"&quot;", "&lt;", "&gt;", "&amp;", "&#xA;"};
@@ -51,18 +51,18 @@ static void add_attribute(struct writer *writer, const char *name, const char *c
     text_append_char(text, '"');
 }
 
-static void end_empty(struct writer *writer)
+static void end_empty(struct xml_writer *writer)
 {
     text_append_text(writer->text, " />\n");
 }
 
-static void begin_children(struct writer *writer)
+static void begin_children(struct xml_writer *writer)
 {
     text_append_text(writer->text, ">\n");
     writer->depth++;
 }
 
-static void end_children(struct writer *writer, const char *name)
+static void end_children(struct xml_writer *writer, const char *name)
 {
     writer->depth--;
     start_line(writer, "</", name);
@@ -70,7 +70,7 @@ static void end_children(struct writer *writer, const char *name)
 }
 
 /* An empty element, with one attribute unless that is NULL. */
-static void write_leaf(struct writer *writer, const char *name, const char *attribute,
+static void write_leaf(struct xml_writer *writer, const char *name, const char *attribute,
                        const char *content)
 {
     start_tag(writer, name);
@@ -81,7 +81,7 @@ static void write_leaf(struct writer *writer, const char *name, const char *attr
 }
 
 /* Begins an element that has a place in the source, and perhaps a `name` attribute. */
-static void begin_located(struct writer *writer, const char *tag, symbol name, position where)
+static void begin_located(struct xml_writer *writer, const char *tag, symbol name, position where)
 {
     struct location location;
     bool located = (writer->flags & TO_XML_LOCATIONS) && source_locate(where, &location);
@@ -99,12 +99,12 @@ static void begin_located(struct writer *writer, const char *tag, symbol name, p
     begin_children(writer);
 }
 
-static value evaluate(const struct writer *writer, value any)
+static value evaluate(const struct xml_writer *writer, value any)
 {
     return writer->flags & TO_XML_LAZY ? value_peek(any) : force(any);
 }
 
-static void write_members(struct writer *writer, const struct attrs *attrs)
+static void write_members(struct xml_writer *writer, const struct attrs *attrs)
 {
     const uint32_t *order = attrs_order(attrs);
     for (uint32_t i = 0; i < attrs_count(attrs); i++) {
@@ -120,7 +120,7 @@ static void write_members(struct writer *writer, const struct attrs *attrs)
 }
 
 /* Copies an attribute of the set to the element if it is a string, and returns it or NULL. */
-static const struct string *add_member(struct writer *writer, struct attrs *attrs, symbol name)
+static const struct string *add_member(struct xml_writer *writer, struct attrs *attrs, symbol name)
 {
     value member = attrs_get(attrs, name);
     if (!member || value_tag(member = evaluate(writer, member)) != TAG_STRING) {
@@ -130,7 +130,7 @@ static const struct string *add_member(struct writer *writer, struct attrs *attr
     return as_string(member);
 }
 
-static void write_derivation(struct writer *writer, struct attrs *attrs)
+static void write_derivation(struct xml_writer *writer, struct attrs *attrs)
 {
     start_tag(writer, "derivation");
     const struct string *path = add_member(writer, attrs, SYMBOL("drvPath"));
@@ -144,7 +144,7 @@ static void write_derivation(struct writer *writer, struct attrs *attrs)
     end_children(writer, "derivation");
 }
 
-static void write_attrs(struct writer *writer, struct attrs *attrs)
+static void write_attrs(struct xml_writer *writer, struct attrs *attrs)
 {
     if (attrs_is_derivation(attrs)) {
         write_derivation(writer, attrs);
@@ -155,7 +155,7 @@ static void write_attrs(struct writer *writer, struct attrs *attrs)
     end_children(writer, "attrs");
 }
 
-static void write_list(struct writer *writer, const struct list *list)
+static void write_list(struct xml_writer *writer, const struct list *list)
 {
     struct activation level;
     activation_enter(&level, ACTIVATION_NESTED, NULL, 0);
@@ -167,7 +167,7 @@ static void write_list(struct writer *writer, const struct list *list)
     activation_leave(&level);
 }
 
-static void write_pattern(struct writer *writer, const struct function_info *function)
+static void write_pattern(struct xml_writer *writer, const struct function_info *function)
 {
     start_tag(writer, "attrspat");
     if (function->ellipsis) {
@@ -184,7 +184,7 @@ static void write_pattern(struct writer *writer, const struct function_info *fun
     end_children(writer, "attrspat");
 }
 
-static void write_function(struct writer *writer, struct function_info function)
+static void write_function(struct xml_writer *writer, struct function_info function)
 {
     if (function.builtin) {
         write_leaf(writer, "unevaluated", NULL, NULL);
@@ -199,7 +199,7 @@ static void write_function(struct writer *writer, struct function_info function)
     end_children(writer, "function");
 }
 
-static void write_value(struct writer *writer, value any)
+static void write_value(struct xml_writer *writer, value any)
 {
     any = evaluate(writer, any);
     switch (value_type(any)) {
@@ -224,7 +224,7 @@ static void write_value(struct writer *writer, value any)
 
 void to_xml(struct text *text, value any, unsigned flags)
 {
-    struct writer writer = {.text = text, .flags = flags};
+    struct xml_writer writer = {.text = text, .flags = flags};
     text_append_text(text, "<?xml version='1.0' encoding='utf-8'?>\n");
     begin_located(&writer, "expr", 0, 0);
     write_value(&writer, any);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 /* After a backslash: if only blanks remain on the line, skips to the next visible character. */
-static bool skip_continuation(struct scanner *scanner)
+static bool skip_continuation(struct text_scanner *scanner)
 {
-    struct scanner ahead = *scanner;
+    struct text_scanner ahead = *scanner;
     toml_skip_blanks(&ahead);
     bool found = false;
     while (toml_skip_newline(&ahead)) {
@@ -17,7 +17,7 @@ static bool skip_continuation(struct scanner *scanner)
     return found;
 }
 
-static void read_escape(struct scanner *scanner, struct text *text)
+static void read_escape(struct text_scanner *scanner, struct text *text)
 {
     static const char letters[] = "\"\\bfnrt";
     static const char meanings[] = "\"\\\b\f\n\r\t";
@@ -36,7 +36,7 @@ static void read_escape(struct scanner *scanner, struct text *text)
 
 /* Reads a run of quotes in a multi-line string, and returns whether it ends the string. Up to two
  * quotes may stand just before the closing three. */
-static bool read_quotes(struct scanner *scanner, struct text *text, char quote)
+static bool read_quotes(struct text_scanner *scanner, struct text *text, char quote)
 {
     const char *start = scanner->cursor;
     size_t count = 0;
@@ -48,7 +48,7 @@ static bool read_quotes(struct scanner *scanner, struct text *text, char quote)
 }
 
 /* Starts after the opening quotes. */
-static void read_string(struct scanner *scanner, struct text *text, char quote, bool multiline)
+static void read_string(struct text_scanner *scanner, struct text *text, char quote, bool multiline)
 {
     for (;;) {
         const char *start = scanner->cursor;
@@ -80,7 +80,7 @@ static bool is_bare(char byte)
            (byte >= '0' && byte <= '9') || byte == '-' || byte == '_';
 }
 
-symbol toml_read_key(struct scanner *scanner)
+symbol toml_read_key(struct text_scanner *scanner)
 {
     const char *start = scanner->cursor;
     if (scanner_skip(scanner, '"') || scanner_skip(scanner, '\'')) {
@@ -99,7 +99,7 @@ symbol toml_read_key(struct scanner *scanner)
 }
 
 /* Copies one or more digits, leaving out the single underscores that may stand between them. */
-static void read_digits(struct scanner *scanner, struct text *digits, unsigned base)
+static void read_digits(struct text_scanner *scanner, struct text *digits, unsigned base)
 {
     do {
         if (digit_value(*scanner->cursor) >= base) {
@@ -109,8 +109,8 @@ static void read_digits(struct scanner *scanner, struct text *digits, unsigned b
     } while (scanner_skip(scanner, '_') || digit_value(*scanner->cursor) < base);
 }
 
-static value integer_from(const struct scanner *scanner, const struct text *digits, unsigned base,
-                          bool negative)
+static value integer_from(const struct text_scanner *scanner, const struct text *digits,
+                          unsigned base, bool negative)
 {
     uint64_t magnitude = 0;
     for (size_t i = 0; i < digits->length; i++) {
@@ -124,7 +124,7 @@ static value integer_from(const struct scanner *scanner, const struct text *digi
 }
 
 /* Returns whether there was a fraction or an exponent. */
-static bool read_float_parts(struct scanner *scanner, struct text *digits)
+static bool read_float_parts(struct text_scanner *scanner, struct text *digits)
 {
     size_t before = digits->length;
     if (scanner_skip(scanner, '.')) {
@@ -139,7 +139,7 @@ static bool read_float_parts(struct scanner *scanner, struct text *digits)
     return digits->length > before;
 }
 
-static value read_decimal(struct scanner *scanner, struct text *digits)
+static value read_decimal(struct text_scanner *scanner, struct text *digits)
 {
     bool negative = !scanner_skip(scanner, '+') && scanner_skip(scanner, '-');
     if (scanner_skip_text(scanner, "inf")) {
@@ -170,7 +170,7 @@ static value read_decimal(struct scanner *scanner, struct text *digits)
 }
 
 /* 0 if there is none. */
-static unsigned read_base_prefix(struct scanner *scanner)
+static unsigned read_base_prefix(struct text_scanner *scanner)
 {
     if (scanner_skip_text(scanner, "0x")) {
         return 16;
@@ -181,7 +181,7 @@ static unsigned read_base_prefix(struct scanner *scanner)
     return scanner_skip_text(scanner, "0b") ? 2 : 0;
 }
 
-value toml_read_scalar(struct scanner *scanner)
+value toml_read_scalar(struct text_scanner *scanner)
 {
     struct text text;
     text_begin(&text);

@@ -21,7 +21,7 @@ enum {
     BALANCE = 30 * MIB,      /* when this much survives, as much garbage may pile up */
 };
 
-struct cache {
+struct allocation_cache {
     void *memory;
     size_t size;
 };
@@ -37,7 +37,7 @@ static struct {
     unsigned allocations; /* since the last collection, under stress */
     struct GC_stack_base outer_stack;
     void *outer_top;
-    VECTOR(struct cache) caches;
+    VECTOR(struct allocation_cache) caches;
 } heap;
 
 /* The bounds of the program's own static data, from the linker. */
@@ -206,7 +206,7 @@ void heap_register_cache(void *cache, size_t size)
             return;
         }
     }
-    VECTOR_PUSH(&heap.caches, (struct cache){cache, size});
+    VECTOR_PUSH(&heap.caches, (struct allocation_cache){cache, size});
 }
 
 void heap_release(void)

@@ -24,7 +24,7 @@ struct layers {
     uint32_t patience; /* searches to go until merging is worth its time and memory */
 };
 
-struct plan {
+struct update_plan {
     const struct shape *left;
     const struct shape *right;
     struct shape *result;
@@ -32,7 +32,7 @@ struct plan {
     const uint32_t *sources;
 };
 
-static struct plan plans[PLAN_COUNT];
+static struct update_plan plans[PLAN_COUNT];
 
 void updates_start(void)
 {
@@ -60,7 +60,7 @@ static size_t merge_keys(const struct shape *left, const struct shape *right, ui
     return count;
 }
 
-static struct plan make_plan(const struct shape *left, const struct shape *right)
+static struct update_plan make_plan(const struct shape *left, const struct shape *right)
 {
     uint32_t *sources = heap_allocate_bytes(((size_t)left->count + right->count) * sizeof *sources);
     size_t count = merge_keys(left, right, sources);
@@ -70,14 +70,14 @@ static struct plan make_plan(const struct shape *left, const struct shape *right
         draft->keys[index] = from->keys[sources[index] / 2];
         draft->keys[count + index] = from->keys[from->count + sources[index] / 2];
     }
-    return (struct plan){left, right, shape_finish(draft), sources};
+    return (struct update_plan){left, right, shape_finish(draft), sources};
 }
 
 static struct attrs *merge(const struct attrs *left, const struct attrs *right)
 {
     uint64_t hash = ((uintptr_t)left->shape * 31 + (uintptr_t)right->shape) * 0x9e3779b97f4a7c15U;
-    struct plan *remembered = &plans[(hash >> 40) % PLAN_COUNT];
-    struct plan plan = *remembered;
+    struct update_plan *remembered = &plans[(hash >> 40) % PLAN_COUNT];
+    struct update_plan plan = *remembered;
     if (plan.left != left->shape || plan.right != right->shape) {
         plan = make_plan(left->shape, right->shape);
         *remembered = plan;

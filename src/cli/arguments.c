@@ -6,7 +6,7 @@
 #include "src/cli/nix_habits.h"
 #include "store/util/text.h"
 
-struct parser {
+struct argument_parser {
     const char *const *next;
     struct invocation *invocation;
     struct parsed_arguments *parsed;
@@ -39,7 +39,7 @@ static bool refuse_command(const char *family, const char *name, struct error *e
     return error_hint(error, "'kiln %.*s--help' lists the commands", (int)shared, name);
 }
 
-static bool take_command_word(struct parser *parser, const char *word, struct error *error)
+static bool take_command_word(struct argument_parser *parser, const char *word, struct error *error)
 {
     struct parsed_arguments *parsed = parser->parsed;
     if (!parsed->family && text_equal(word, "help")) {
@@ -96,7 +96,7 @@ static bool refuse_flag(struct invocation *invocation, const char *dashes, struc
 }
 
 /* `attached` is a value that was written in the flag's own argument, or NULL. */
-static bool take_values(struct parser *parser, struct flag_use use, const char *attached,
+static bool take_values(struct argument_parser *parser, struct flag_use use, const char *attached,
                         struct error *error)
 {
     const struct flag *flag = use.flag;
@@ -115,7 +115,7 @@ static bool take_values(struct parser *parser, struct flag_use use, const char *
     return true;
 }
 
-static bool take_option(struct parser *parser, struct error *error)
+static bool take_option(struct argument_parser *parser, struct error *error)
 {
     const char *const *values = parser->next;
     if (!values[0] || !values[1])
@@ -131,7 +131,7 @@ static struct flag_use find_long_flag(struct invocation *invocation, struct slic
     return use.flag ? use : flag_find(all_settings, &invocation->settings, name);
 }
 
-static bool take_long_flag(struct parser *parser, const char *text, struct error *error)
+static bool take_long_flag(struct argument_parser *parser, const char *text, struct error *error)
 {
     struct invocation *invocation = parser->invocation;
     struct slice name = slice_of(text);
@@ -163,7 +163,8 @@ static bool take_long_flag(struct parser *parser, const char *text, struct error
 }
 
 /* Letters may be joined, and the last may carry its value: `-rS`, `-j4`. */
-static bool take_short_flags(struct parser *parser, const char *letters, struct error *error)
+static bool take_short_flags(struct argument_parser *parser, const char *letters,
+                             struct error *error)
 {
     struct invocation *invocation = parser->invocation;
     for (; *letters; letters++) {
@@ -183,7 +184,7 @@ static bool take_short_flags(struct parser *parser, const char *letters, struct 
     return true;
 }
 
-static bool take_word(struct parser *parser, const char *word, struct error *error)
+static bool take_word(struct argument_parser *parser, const char *word, struct error *error)
 {
     const struct command *command = parser->invocation->command;
     if (!command)
@@ -197,7 +198,7 @@ static bool take_word(struct parser *parser, const char *word, struct error *err
 bool arguments_parse(const char *const *arguments, struct invocation *invocation,
                      struct parsed_arguments *parsed, struct error *error)
 {
-    struct parser parser = {arguments, invocation, parsed};
+    struct argument_parser parser = {arguments, invocation, parsed};
     bool takes_flags = true;
     bool going = true;
     while (going && *parser.next) {

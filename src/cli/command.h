@@ -13,9 +13,9 @@ struct invocation {
     void *flags;             /* the struct that `command->flags` describes */
     struct strings operands; /* the arguments that are not flags */
     struct reporter *reporter;
-    struct store *store;       /* NULL until invocation_store opens it */
-    struct workshop *workshop; /* likewise, for invocation_workshop */
-    int exit_status;           /* used when `run` succeeds */
+    struct store *store;           /* NULL until invocation_store opens it */
+    struct build_context *context; /* likewise, for invocation_build_context */
+    int exit_status;               /* used when `run` succeeds */
     VECTOR(struct deferred) deferred;
 };
 

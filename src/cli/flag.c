@@ -18,7 +18,7 @@ bool flags_each(const struct flag *table, void *target, flag_visitor *visit, voi
     return true;
 }
 
-struct search {
+struct flag_search {
     struct slice name;
     char letter;
     struct flag_use found;
@@ -26,14 +26,14 @@ struct search {
 
 static bool keep_searching(const struct flag *flag, void *field, void *context)
 {
-    struct search *search = context;
+    struct flag_search *search = context;
     if (search->letter ? flag->letter != search->letter : !slice_is(search->name, flag->name))
         return true;
     search->found = (struct flag_use){.flag = flag, .field = field};
     return false;
 }
 
-static struct flag_use find(const struct flag *table, void *target, struct search search)
+static struct flag_use find(const struct flag *table, void *target, struct flag_search search)
 {
     flags_each(table, target, keep_searching, &search);
     return search.found;
@@ -41,12 +41,12 @@ static struct flag_use find(const struct flag *table, void *target, struct searc
 
 struct flag_use flag_find(const struct flag *table, void *target, struct slice name)
 {
-    struct flag_use use = find(table, target, (struct search){.name = name});
+    struct flag_use use = find(table, target, (struct flag_search){.name = name});
     if (use.flag)
         return use;
     bool negated = slice_skip_prefix(&name, "no-");
     bool extra = !negated && slice_skip_prefix(&name, "extra-");
-    use = find(table, target, (struct search){.name = name});
+    use = find(table, target, (struct flag_search){.name = name});
     if (!use.flag || use.flag->type != (negated ? FLAG_SWITCH : FLAG_WORDS))
         return (struct flag_use){0};
     use.negated = negated;
@@ -56,7 +56,7 @@ struct flag_use flag_find(const struct flag *table, void *target, struct slice n
 
 struct flag_use flag_find_letter(const struct flag *table, void *target, char letter)
 {
-    return find(table, target, (struct search){.letter = letter});
+    return find(table, target, (struct flag_search){.letter = letter});
 }
 
 size_t flag_arity(const struct flag *flag)

@@ -3,30 +3,30 @@
 #include "src/cli/open_store.h"
 #include "store/cache/substituter.h"
 
-static void close_workshop(void *resource)
+static void close_build_context(void *resource)
 {
-    AUTO_FREE struct workshop *workshop = resource;
-    substituter_close(&workshop->substituter);
-    fetcher_close(&workshop->fetcher);
+    AUTO_FREE struct build_context *context = resource;
+    substituter_close(&context->substituter);
+    fetcher_close(&context->fetcher);
 }
 
-bool invocation_workshop(struct invocation *invocation, const struct workshop **workshop,
-                         struct error *error)
+bool invocation_build_context(struct invocation *invocation, const struct build_context **context,
+                              struct error *error)
 {
-    if (!invocation->workshop) {
+    if (!invocation->context) {
         const struct settings *settings = &invocation->settings;
-        struct workshop made = {.reporter = invocation->reporter,
-                                .caches = &settings->cache,
-                                .settings = &settings->build};
+        struct build_context made = {.reporter = invocation->reporter,
+                                     .caches = &settings->cache,
+                                     .settings = &settings->build};
         if (!invocation_store(invocation, &made.store, error))
             return false;
         made.fetcher = fetcher_open(&settings->fetch, made.reporter);
         made.substituter =
             substituter_open(&settings->cache, made.store, made.fetcher, made.reporter);
-        invocation->workshop = NEW(struct workshop);
-        *invocation->workshop = made;
-        invocation_defer(invocation, close_workshop, invocation->workshop);
+        invocation->context = NEW(struct build_context);
+        *invocation->context = made;
+        invocation_defer(invocation, close_build_context, invocation->context);
     }
-    *workshop = invocation->workshop;
+    *context = invocation->context;
     return true;
 }

@@ -6,5 +6,5 @@
 
 /* The same one on every call, so that connections are reused and a cache that is down is tried only
  * once. It costs nothing until it is used. */
-bool invocation_workshop(struct invocation *invocation, const struct workshop **workshop,
-                         struct error *error);
+bool invocation_build_context(struct invocation *invocation, const struct build_context **context,
+                              struct error *error);

@@ -12,14 +12,14 @@ bool invocation_publication(struct invocation *invocation, const char *url, bool
                             struct publication *publication, struct error *error)
 {
     const struct settings *settings = &invocation->settings;
-    const struct workshop *workshop = NULL;
+    const struct build_context *context = NULL;
     struct cache *cache = NULL;
-    if (!invocation_workshop(invocation, &workshop, error) ||
-        !cache_open(url, workshop->fetcher, invocation->reporter, &cache, error))
+    if (!invocation_build_context(invocation, &context, error) ||
+        !cache_open(url, context->fetcher, invocation->reporter, &cache, error))
         return false;
     invocation_defer(invocation, close_cache, cache);
     *publication = (struct publication){
-        .store = workshop->store,
+        .store = context->store,
         .cache = cache,
         .settings = &settings->cache,
         .width = settings->build.max_substitution_jobs,

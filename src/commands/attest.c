@@ -117,10 +117,10 @@ static bool run(struct invocation *invocation, struct error *error)
     if (flags->key_file)
         strings_add(&invocation->settings.cache.secret_key_files, flags->key_file);
 
-    const struct workshop *workshop = NULL;
+    const struct build_context *context = NULL;
     struct publication theirs = {0}, own = {0};
     AUTO_DERIVED_PATHS wanted = {0};
-    if (!invocation_workshop(invocation, &workshop, error) ||
+    if (!invocation_build_context(invocation, &context, error) ||
         !invocation_publication(invocation, flags->cache, false, &theirs, error) ||
         (flags->to && !invocation_publication(invocation, flags->to, true, &own, error)) ||
         !find_derivations(invocation, &wanted, error))
@@ -130,7 +130,7 @@ static bool run(struct invocation *invocation, struct error *error)
     AUTO_PATH_INFOS outputs = {0};
     AUTO_COMPARISON comparison = {0};
     size_t counts[ARRAY_LENGTH(verdicts)] = {0};
-    if (!attest_rebuild(workshop, &wanted, &outputs, error))
+    if (!attest_rebuild(context, &wanted, &outputs, error))
         return false;
     path_infos_sort(&outputs);
     if (!comparison_make(theirs.cache, &outputs, &comparison, error) ||

@@ -63,13 +63,13 @@ static bool present(struct invocation *invocation, size_t index, const struct de
         json_array_append_new(results, json_string(target->path));
         return present_path(invocation, index, "out", target->path, error);
     }
-    AUTO_RECIPE recipe = {0};
-    if (!recipe_load(invocation->store, target->path, &recipe, error))
+    AUTO_DERIVATION_ATTRS attrs = {0};
+    if (!derivation_attrs_load(invocation->store, target->path, &attrs, error))
         return false;
     json_t *outputs = json_object();
     json_array_append_new(results,
                           json_pack("{ss, so}", "drvPath", target->path, "outputs", outputs));
-    VECTOR_EACH (output, &recipe.derivation.outputs) {
+    VECTOR_EACH (output, &attrs.derivation.outputs) {
         if (!derived_path_wants(target, output->name))
             continue;
         json_object_set_new(outputs, output->name, json_string(output->path));

@@ -72,7 +72,7 @@ static bool copy_into(struct invocation *invocation, struct store *store, const 
     struct settings *settings = &invocation->settings;
     settings->cache.require_signatures &= flags->check_signatures;
     AUTO_SUBSTITUTER *substituter = substituter_open(
-        &settings->cache, store, invocation->workshop->fetcher, invocation->reporter);
+        &settings->cache, store, invocation->context->fetcher, invocation->reporter);
     struct substitution_options options = {settings->build.max_substitution_jobs, flags->repair};
     AUTO_STRINGS failed = {0};
     if (!substituter_insist_on(substituter, from, error) ||
@@ -102,10 +102,10 @@ static bool check_flags(const struct invocation *invocation, struct error *error
 static bool run(struct invocation *invocation, struct error *error)
 {
     const struct copy_flags *flags = invocation->flags;
-    const struct workshop *workshop = NULL;
-    if (!check_flags(invocation, error) || !invocation_workshop(invocation, &workshop, error))
+    const struct build_context *context = NULL;
+    if (!check_flags(invocation, error) || !invocation_build_context(invocation, &context, error))
         return false;
-    struct store *store = workshop->store;
+    struct store *store = context->store;
     struct publication publication = {0};
     AUTO_STRINGS paths = {0};
     if ((flags->to && !invocation_publication(invocation, flags->to, true, &publication, error)) ||

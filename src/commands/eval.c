@@ -19,7 +19,7 @@ struct eval_flags {
     bool compact;
 };
 
-struct request {
+struct eval_request {
     const struct eval_flags *flags;
     const char *attribute_path;
     struct buffer printed; /* shown once the store paths in it are valid */
@@ -27,7 +27,7 @@ struct request {
 
 static void print(value found, void *data)
 {
-    struct request *request = data;
+    struct eval_request *request = data;
     const struct eval_flags *flags = request->flags;
     value result = flags->evaluation.arguments.count ? selection_call(found) : force(found);
     if (flags->apply)
@@ -50,7 +50,7 @@ static void print(value found, void *data)
 
 static void evaluate(void *data)
 {
-    const struct request *request = data;
+    const struct eval_request *request = data;
     selection_follow(evaluation_subject(), request->attribute_path, print, data);
 }
 
@@ -65,7 +65,7 @@ static bool run(struct invocation *invocation, struct error *error)
     const char *operand = operands->count ? operands->items[0] : "";
     if (!installable_check(&flags->evaluation, operand, error))
         return false;
-    struct request request = {flags, installable_without_flake(operand), {0}};
+    struct eval_request request = {flags, installable_without_flake(operand), {0}};
     bool succeeded = evaluation_run(invocation, &flags->evaluation, evaluate, &request, error);
     if (succeeded)
         fwrite(buffer_text(&request.printed), 1, request.printed.length, stdout);

@@ -35,9 +35,9 @@ static const struct flag path_info_flags_table[] = {
 };
 
 /* Closures overlap, so each path is read once, and the walks follow pointers. */
-struct node {
+struct closure_node {
     uint64_t size;
-    VECTOR(struct node *) references;
+    VECTOR(struct closure_node *) references;
     size_t last_walk;
 };
 
@@ -49,17 +49,17 @@ struct graph {
 static void graph_free(struct graph *graph)
 {
     VECTOR_EACH (entry, &graph->nodes) {
-        free(((struct node *)entry->value)->references.items);
+        free(((struct closure_node *)entry->value)->references.items);
         free(entry->value);
     }
     map_free(&graph->nodes);
 }
 
-static struct node *graph_node(struct graph *graph, const char *path)
+static struct closure_node *graph_node(struct graph *graph, const char *path)
 {
     struct map_entry *entry = map_insert(&graph->nodes, slice_of(path));
     if (!entry->value)
-        entry->value = NEW(struct node);
+        entry->value = NEW(struct closure_node);
     return entry->value;
 }
 
@@ -67,10 +67,10 @@ static bool measure_closure(struct store *store, struct graph *graph, const char
                             uint64_t *size, struct error *error)
 {
     size_t unread = graph->nodes.count;
-    AUTO_VECTOR(struct node *) stack = {0};
+    AUTO_VECTOR(struct closure_node *) stack = {0};
     VECTOR_PUSH(&stack, graph_node(graph, path));
     for (; unread < graph->nodes.count; unread++) {
-        struct node *node = graph->nodes.items[unread].value;
+        struct closure_node *node = graph->nodes.items[unread].value;
         AUTO_PATH_INFO info = {0};
         if (!store_query(store, graph->nodes.items[unread].key, &info, NULL, error))
             return false;
@@ -80,7 +80,7 @@ static bool measure_closure(struct store *store, struct graph *graph, const char
     }
     stack.items[0]->last_walk = ++graph->walks;
     for (*size = 0; stack.count > 0;) {
-        const struct node *node = stack.items[--stack.count];
+        const struct closure_node *node = stack.items[--stack.count];
         *size += node->size;
         VECTOR_EACH (reference, &node->references) {
             if ((*reference)->last_walk != graph->walks)

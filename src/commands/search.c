@@ -19,21 +19,21 @@ struct search_flags {
     bool json;
 };
 
-struct pattern {
+struct search_pattern {
     struct regex *regex;
     bool wanted; /* else it excludes */
 };
 
-struct search {
+struct package_search {
     struct invocation *invocation;
-    VECTOR(struct pattern) patterns;
+    VECTOR(struct search_pattern) patterns;
     struct regex_search *matcher;
     json_t *results; /* by attribute path, in the order of finding */
 };
 
 /* One attribute on the way through the package set. */
-struct place {
-    struct search *search;
+struct search_place {
+    struct package_search *search;
     struct word_map *visited;
     const char *path;
     value content;
@@ -60,16 +60,16 @@ static char *lower_case(const char *text)
     return lowered;
 }
 
-static bool occurs_in(struct search *search, const struct regex *regex, const char *text)
+static bool occurs_in(struct package_search *search, const struct regex *regex, const char *text)
 {
     AUTO_FREE char *lowered = lower_case(text);
     regex_search_begin(search->matcher, regex, lowered, strlen(lowered));
     return regex_search_next(search->matcher) == REGEX_FOUND;
 }
 
-static void consider(const struct place *place, struct attrs *package)
+static void consider(const struct search_place *place, struct attrs *package)
 {
-    struct search *search = place->search;
+    struct package_search *search = place->search;
     value parse_name = attrs_require(force_attrs(evaluator_globals()), SYMBOL("__parseDrvName"));
     struct attrs *parts = force_attrs(call(parse_name, attrs_require(package, SYMBOL("name"))));
     const char *name = text_at(parts, SYMBOL("name"));
@@ -92,7 +92,7 @@ static void consider(const struct place *place, struct attrs *package)
 static void visit(void *data);
 
 /* Real sets hold packages that throw, as on other platforms, and those must not end a search. */
-static void visit_members(const struct place *place, struct attrs *attrs)
+static void visit_members(const struct search_place *place, struct attrs *attrs)
 {
     const uint32_t *order = attrs_order(attrs);
     for (uint32_t i = 0; i < attrs_count(attrs); i++) {
@@ -100,7 +100,7 @@ static void visit_members(const struct place *place, struct attrs *attrs)
         text_begin(&path);
         text_printf(&path, "%s%s", place->path, *place->path ? "." : "");
         print_name(&path, attrs_name(attrs, order[i]));
-        struct place member = *place;
+        struct search_place member = *place;
         member.path = as_string(text_finish(&path))->bytes;
         member.content = attrs->values[order[i]];
         const struct failure *failure = failure_catch(visit, &member);
@@ -113,7 +113,7 @@ static void visit_members(const struct place *place, struct attrs *attrs)
 
 static void visit(void *data)
 {
-    const struct place *place = data;
+    const struct search_place *place = data;
     value content = force(place->content);
     if (value_tag(content) != TAG_ATTRS) {
         return;
@@ -133,15 +133,15 @@ static void visit(void *data)
 
 static void search_subject(void *data)
 {
-    struct search *search = data;
+    struct package_search *search = data;
     const struct search_flags *flags = search->invocation->flags;
     bool named = flags->evaluation.file || flags->evaluation.expression;
     value subject = named ? evaluation_subject() : evaluation_load_file("<kiln>");
     subject = call_automatically(subject, as_attrs(evaluation_arguments()));
-    visit(&(struct place){search, &(struct word_map){0}, "", subject});
+    visit(&(struct search_place){search, &(struct word_map){0}, "", subject});
 }
 
-static bool add_patterns(struct search *search, const struct strings *texts, bool wanted,
+static bool add_patterns(struct package_search *search, const struct strings *texts, bool wanted,
                          struct error *error)
 {
     VECTOR_EACH (text, texts) {
@@ -151,7 +151,7 @@ static bool add_patterns(struct search *search, const struct strings *texts, boo
         if (!regex) {
             return error_set(error, "invalid regular expression '%s': %s", *text, problem);
         }
-        VECTOR_PUSH(&search->patterns, (struct pattern){regex, wanted});
+        VECTOR_PUSH(&search->patterns, (struct search_pattern){regex, wanted});
     }
     return true;
 }
@@ -172,7 +172,7 @@ static void print_results(json_t *results)
     }
 }
 
-static void search_free(struct search *search)
+static void search_free(struct package_search *search)
 {
     VECTOR_EACH (pattern, &search->patterns) {
         regex_free(pattern->regex);
@@ -187,7 +187,8 @@ static bool run(struct invocation *invocation, struct error *error)
     struct search_flags *flags = invocation->flags;
     flags->evaluation.read_only = flags->evaluation.projectless = true;
     CLEANUP(search_free)
-    struct search search = {invocation, .matcher = regex_search_new(), .results = json_object()};
+    struct package_search search = {invocation, .matcher = regex_search_new(),
+                                    .results = json_object()};
     if (!add_patterns(&search, &invocation->operands, true, error) ||
         !add_patterns(&search, &flags->excluded, false, error) ||
         !evaluation_run(invocation, &flags->evaluation, search_subject, &search, error)) {

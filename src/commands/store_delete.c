@@ -42,7 +42,7 @@ static bool run(struct invocation *invocation, struct error *error)
     bool deleted = invocation_store(invocation, &store, error) &&
                    store_delete(store, &paths, flags->deletion, &flags->collection, error);
     if (deleted || flags->collection.deleted.count > 0)
-        collection_show(invocation->reporter, &flags->collection, flags->json);
+        gc_report_show(invocation->reporter, &flags->collection, flags->json);
     return deleted;
 }
 

@@ -58,7 +58,7 @@ static bool run(struct invocation *invocation, struct error *error)
         return false;
     bool collected = store_collect(store, &flags->collection, error);
     if (collected || flags->collection.deleted.count > 0)
-        collection_show(invocation->reporter, &flags->collection, flags->json);
+        gc_report_show(invocation->reporter, &flags->collection, flags->json);
     return collected;
 }
 

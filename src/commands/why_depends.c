@@ -29,41 +29,41 @@ static const struct flag why_depends_flags_table[] = {
 };
 
 /* A path from which the dependency can be reached. */
-struct node {
+struct dependency_node {
     const struct path_info *info;
     size_t distance;
-    const struct node *nearest; /* the next step of a shortest chain */
+    const struct dependency_node *nearest; /* the next step of a shortest chain */
     bool shown;
 };
 
 /* A path whose references are being shown. */
-struct frame {
-    const struct node *node;
+struct print_frame {
+    const struct dependency_node *node;
     struct strings next; /* the references that lead on */
     size_t done;
     struct mentions mentions;
     size_t indent; /* the length of its children's indentation */
 };
 
-struct survey {
+struct mention_survey {
     const struct why_depends_flags *flags;
     struct store *store;
     struct path_infos closure;
-    struct node *nodes;
+    struct dependency_node *nodes;
     struct map leading; /* path to node */
-    VECTOR(struct frame) frames;
+    VECTOR(struct print_frame) frames;
     struct buffer indent;
     json_t *edges;
 };
 
-static void pop_frame(struct survey *survey)
+static void pop_frame(struct mention_survey *survey)
 {
-    struct frame *frame = &survey->frames.items[--survey->frames.count];
+    struct print_frame *frame = &survey->frames.items[--survey->frames.count];
     strings_free(&frame->next);
     mentions_free(&frame->mentions);
 }
 
-static void survey_free(struct survey *survey)
+static void survey_free(struct mention_survey *survey)
 {
     while (survey->frames.count > 0)
         pop_frame(survey);
@@ -76,14 +76,14 @@ static void survey_free(struct survey *survey)
 }
 
 /* References come first in the closure, so one pass finds every distance. */
-static void measure(struct survey *survey, const char *dependency)
+static void measure(struct mention_survey *survey, const char *dependency)
 {
     survey->nodes = memory_zeroed(survey->closure.count, sizeof *survey->nodes);
     for (size_t i = 0; i < survey->closure.count; i++) {
-        struct node *node = &survey->nodes[i];
+        struct dependency_node *node = &survey->nodes[i];
         node->info = &survey->closure.items[i];
         VECTOR_EACH (reference, &node->info->references) {
-            const struct node *next = map_get(&survey->leading, *reference);
+            const struct dependency_node *next = map_get(&survey->leading, *reference);
             if (next && (!node->nearest || next->distance < node->nearest->distance))
                 node->nearest = next;
         }
@@ -93,13 +93,14 @@ static void measure(struct survey *survey, const char *dependency)
     }
 }
 
-static bool push_frame(struct survey *survey, struct node *node, struct error *error)
+static bool push_frame(struct mention_survey *survey, struct dependency_node *node,
+                       struct error *error)
 {
     node->shown = true;
-    VECTOR_PUSH(&survey->frames, (struct frame){node, .indent = survey->indent.length});
-    struct frame *frame = &survey->frames.items[survey->frames.count - 1];
+    VECTOR_PUSH(&survey->frames, (struct print_frame){node, .indent = survey->indent.length});
+    struct print_frame *frame = &survey->frames.items[survey->frames.count - 1];
     VECTOR_EACH (reference, &node->info->references) {
-        const struct node *next = map_get(&survey->leading, *reference);
+        const struct dependency_node *next = map_get(&survey->leading, *reference);
         if (next && next != node && (survey->flags->all || next == node->nearest))
             strings_add(&frame->next, *reference);
     }
@@ -108,7 +109,8 @@ static bool push_frame(struct survey *survey, struct node *node, struct error *e
            mentions_find(AT_FDCWD, tree, &frame->next, &frame->mentions, error);
 }
 
-static void show_edge(struct survey *survey, const struct frame *frame, const struct node *to)
+static void show_edge(struct mention_survey *survey, const struct print_frame *frame,
+                      const struct dependency_node *to)
 {
     const char *path = to->info->path;
     bool last = frame->done == frame->next.count;
@@ -131,19 +133,20 @@ static void show_edge(struct survey *survey, const struct frame *frame, const st
     }
 }
 
-static bool show_chains(struct survey *survey, struct node *start, struct error *error)
+static bool show_chains(struct mention_survey *survey, struct dependency_node *start,
+                        struct error *error)
 {
     if (!survey->flags->json)
         puts(start->info->path);
     if (!push_frame(survey, start, error))
         return false;
     while (survey->frames.count > 0) {
-        struct frame *frame = &survey->frames.items[survey->frames.count - 1];
+        struct print_frame *frame = &survey->frames.items[survey->frames.count - 1];
         if (frame->done == frame->next.count) {
             pop_frame(survey);
             continue;
         }
-        struct node *next = map_get(&survey->leading, frame->next.items[frame->done++]);
+        struct dependency_node *next = map_get(&survey->leading, frame->next.items[frame->done++]);
         show_edge(survey, frame, next);
         if (!next->shown && !push_frame(survey, next, error))
             return false;
@@ -164,13 +167,14 @@ static bool run(struct invocation *invocation, struct error *error)
         !invocation_chosen_path(invocation, &flags->evaluation, operands[1], flags->derivation,
                                 &dependency, error))
         return false;
-    CLEANUP(survey_free) struct survey survey = {flags, invocation->store, .edges = json_array()};
+    CLEANUP(survey_free)
+    struct mention_survey survey = {flags, invocation->store, .edges = json_array()};
     if ((flags->precise && !store_add_temporary_root(survey.store, package, error)) ||
         !store_query_closure(survey.store, &(struct strings){&package, .count = 1}, &survey.closure,
                              error))
         return false;
     measure(&survey, dependency);
-    struct node *start = map_get(&survey.leading, package);
+    struct dependency_node *start = map_get(&survey.leading, package);
     if (!start)
         report(invocation->reporter, REPORT_NOTICE, "'%s' does not depend on '%s'", package,
                dependency);

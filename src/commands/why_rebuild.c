@@ -30,7 +30,7 @@ static bool read_derivation(struct derivation_reader *reader, const char *path, 
         !store_is_valid(past->store, path, found, error))
         return false;
     if (!*found)
-        return history_read(past->caches, path, text, found, error);
+        return derivation_index_read(past->caches, path, text, found, error);
     AUTO_FREE char *file = store_physical_path(past->store, path);
     return file_read(AT_FDCWD, file, DERIVATION_SIZE_LIMIT, text, error);
 }
@@ -81,7 +81,7 @@ static bool find_baseline(struct past *past, const char *derivation, const char 
         return false;
     /* For what is built here already, the question left is why no cache has it. */
     bool asks_caches = here.count == 0 || strings_contain(&here, derivation);
-    if (asks_caches && !history_earlier_builds(past->caches, name, &cached, error))
+    if (asks_caches && !derivation_index_earlier_builds(past->caches, name, &cached, error))
         return false;
     if (cached.count)
         *baseline = choose(&cached, derivation, "the cache's build");
@@ -107,13 +107,13 @@ static bool explain(struct past *past, const char *derivation, const char *again
     if (results) {
         json_array_append_new(results, json_pack("{ss ss so}", "derivation", derivation, "against",
                                                  baseline.derivation, "changes",
-                                                 change_report_json(&changes)));
+                                                 rebuild_report_json(&changes)));
         return true;
     }
     AUTO_BUFFER causes = {0};
-    if (!change_report_text(past->store, &changes, &causes, error))
+    if (!rebuild_report_text(past->store, &changes, &causes, error))
         return false;
-    printf("%.*s %s %s%s\n%s", SLICE_PRINT(change_report_package(derivation)),
+    printf("%.*s %s %s%s\n%s", SLICE_PRINT(rebuild_report_package(derivation)),
            changes.count ? "differs from" : "is the same as", baseline.description,
            changes.count ? ", because" : "", buffer_text(&causes));
     return true;
@@ -122,16 +122,16 @@ static bool explain(struct past *past, const char *derivation, const char *again
 static bool run(struct invocation *invocation, struct error *error)
 {
     const struct why_rebuild_flags *flags = invocation->flags;
-    const struct workshop *workshop = NULL;
+    const struct build_context *context = NULL;
     AUTO_INSTALLABLES installables = {0};
     AUTO_STRINGS derivations = {0};
-    if (!invocation_workshop(invocation, &workshop, error) ||
+    if (!invocation_build_context(invocation, &context, error) ||
         !installables_resolve(invocation, &flags->evaluation, &invocation->operands, &installables,
                               error) ||
         !installables_paths(invocation, &installables, true, &derivations, error))
         return false;
 
-    struct past past = {{read_derivation}, workshop->store, workshop->substituter};
+    struct past past = {{read_derivation}, context->store, context->substituter};
     if (names_cache(flags->against) && !substituter_insist_on(past.caches, flags->against, error))
         return false;
     AUTO_JSON *results = flags->json ? json_array() : NULL;

@@ -6,7 +6,7 @@
 #include "store/util/path.h"
 #include "store/util/text.h"
 
-struct walk {
+struct contents_walk {
     struct tree_visitor visitor;
     const char *path;
     const char *root;
@@ -20,7 +20,7 @@ static char *below(const char *root, const char *name)
 
 static bool visit(struct tree_visitor *visitor, struct tree_entry *entry, struct error *error)
 {
-    const struct walk *walk = CONTAINER_OF(visitor, struct walk, visitor);
+    const struct contents_walk *walk = CONTAINER_OF(visitor, struct contents_walk, visitor);
     /* Its files only keep other paths in the closure. */
     entry->skip = text_equal(entry->path, "kiln-support");
     if (entry->skip)
@@ -48,7 +48,7 @@ static bool visit(struct tree_visitor *visitor, struct tree_entry *entry, struct
 bool contents_walk(const struct export_job *job, const struct component *component,
                    const char *root, struct contents_visitor *visitor, struct error *error)
 {
-    struct walk walk = {{.enter = visit}, component->info->path, root, visitor};
+    struct contents_walk walk = {{.enter = visit}, component->info->path, root, visitor};
     AUTO_FREE char *place = store_physical_path(job->store, walk.path);
     return tree_walk(AT_FDCWD, place, &walk.visitor, error);
 }

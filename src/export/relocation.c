@@ -78,8 +78,8 @@ static bool map_logical(struct store *store, struct slice path, struct slice *co
     }
 }
 
-static bool add_starter(const struct export_job *job, int descriptor, struct slice interpreter,
-                        struct error *error)
+static bool add_loader_stub(const struct export_job *job, int descriptor, struct slice interpreter,
+                            struct error *error)
 {
     AUTO_MAPPING loader_file = {0};
     AUTO_MAPPING program_file = {0};
@@ -90,7 +90,7 @@ static bool add_starter(const struct export_job *job, int descriptor, struct sli
         return false;
     if (!elf_open(loader_file, &loader) || !elf_open(program_file, &program))
         return error_set(error, "its loader '%.*s' is not an ELF file", SLICE_PRINT(interpreter));
-    return starter_install(descriptor, &program, &loader, error);
+    return loader_stub_install(descriptor, &program, &loader, error);
 }
 
 static bool relocate_elf(const struct relocation *relocation, const char *name,
@@ -124,7 +124,7 @@ static bool relocate_elf(const struct relocation *relocation, const char *name,
            (elf_open(blotted, &copy) || error_set(error, "its ELF headers are damaged")) &&
            elf_edit_paths(descriptor, &copy, loader, folders, error) &&
            (!is_program || relocation->host_loader ||
-            add_starter(job, descriptor, interpreter, error)) &&
+            add_loader_stub(job, descriptor, interpreter, error)) &&
            mapping_open(at, SCRATCH, result, error);
 }
 

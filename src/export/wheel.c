@@ -4,7 +4,7 @@
 #include "src/export/contents.h"
 #include "store/util/text.h"
 
-struct copier {
+struct wheel_copier {
     struct contents_visitor visitor;
     const struct export_job *job;
     size_t count;
@@ -14,7 +14,7 @@ static bool copy_wheel(struct contents_visitor *visitor, const char *file,
                        struct packed_entry entry, struct error *error)
 {
     (void)file;
-    struct copier *copier = CONTAINER_OF(visitor, struct copier, visitor);
+    struct wheel_copier *copier = CONTAINER_OF(visitor, struct wheel_copier, visitor);
     if (entry.type != TREE_FILE || strchr(entry.name, '/') || !text_ends_with(entry.name, ".whl"))
         return true;
     copier->count++;
@@ -26,7 +26,7 @@ static bool copy_wheel(struct contents_visitor *visitor, const char *file,
 
 bool export_wheel(struct export_job *job, struct error *error)
 {
-    struct copier copier = {{copy_wheel}, .job = job};
+    struct wheel_copier copier = {{copy_wheel}, .job = job};
     if (!contents_walk(job, job->main, "", &copier.visitor, error))
         return false;
     if (copier.count > 0)

@@ -5,7 +5,7 @@
 #include "store/util/json.h"
 #include "store/util/text.h"
 
-void collection_show(struct reporter *reporter, struct collection *collection, bool json)
+void gc_report_show(struct reporter *reporter, struct collection *collection, bool json)
 {
     AUTO_STRINGS paths = TAKE(collection->deleted);
     if (json) {

@@ -5,4 +5,4 @@
 #include "store/util/reporter.h"
 
 /* Shows the result, and frees it. */
-void collection_show(struct reporter *reporter, struct collection *collection, bool json);
+void gc_report_show(struct reporter *reporter, struct collection *collection, bool json);

@@ -7,7 +7,7 @@
 
 enum { CONTEXT_BYTES = 30, SHOWN_BYTES = 400 };
 
-struct slice change_report_package(const char *derivation)
+struct slice rebuild_report_package(const char *derivation)
 {
     struct slice name = slice_of(store_path_name(derivation));
     slice_skip_suffix(&name, ".drv");
@@ -101,7 +101,7 @@ static void append_headline(struct buffer *text, const struct change *change)
                                         [CHANGE_INPUT] = "the input",
                                         [CHANGE_SOURCE] = "the source"};
     size_t depth = change->chain.count - 1;
-    struct slice package = change_report_package(change->chain.items[depth]);
+    struct slice package = rebuild_report_package(change->chain.items[depth]);
     if (change->kind == CHANGE_UNKNOWN)
         buffer_format(text, "  %.*s changed", SLICE_PRINT(package));
     else
@@ -116,7 +116,7 @@ static void append_headline(struct buffer *text, const struct change *change)
     }
     buffer_format(text, ", %zu level%s down\n    via: ", depth, depth == 1 ? "" : "s");
     for (size_t i = 0; i <= depth; i++)
-        buffer_format(text, "%.*s%s", SLICE_PRINT(change_report_package(change->chain.items[i])),
+        buffer_format(text, "%.*s%s", SLICE_PRINT(rebuild_report_package(change->chain.items[i])),
                       i < depth ? " > " : "\n");
 }
 
@@ -127,8 +127,8 @@ static char *identity_of(const struct change *change)
                        change->subject, strlen(before), before, change->after ? change->after : "");
 }
 
-bool change_report_text(struct store *store, const struct changes *changes, struct buffer *text,
-                        struct error *error)
+bool rebuild_report_text(struct store *store, const struct changes *changes, struct buffer *text,
+                         struct error *error)
 {
     /* How often each cause occurs, counted at the index of its first occurrence. */
     AUTO_FREE size_t *counts = memory_zeroed(changes->count + 1, sizeof *counts);
@@ -169,7 +169,7 @@ static json_t *json_or_null(const char *text)
     return string ? string : json_null();
 }
 
-json_t *change_report_json(const struct changes *changes)
+json_t *rebuild_report_json(const struct changes *changes)
 {
     static const char *const kinds[] = {[CHANGE_ATTRIBUTE] = "attribute",
                                         [CHANGE_INPUT] = "input",

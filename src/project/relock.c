@@ -127,23 +127,23 @@ static json_t *snapshot_date(const json_t *old_section, const json_t *packages, 
     return same ? json_incref(old) : json_string(now);
 }
 
-static bool solve_section(struct problem *problem, const struct requests *requests, json_t *lock,
-                          struct error *error)
+static bool solve_section(struct solve_request *solve, const struct requests *requests,
+                          json_t *lock, struct error *error)
 {
-    const struct registry_names *names = &registries[problem->registry];
+    const struct registry_names *names = &registries[solve->registry];
     AUTO_JSON *packages = json_object();
-    if (problem->requests->count == 0) {
+    if (solve->requests->count == 0) {
         json_object_del(lock, names->key);
         return true;
     }
-    if (!solver_solve(problem, packages, error))
+    if (!solver_solve(solve, packages, error))
         return false;
-    json_t *section = json_pack("{so sO ss*}", "requests", request_set(requests, problem->registry),
-                                "packages", packages, names->target_key, problem->target);
-    if (problem->registry == REGISTRY_DEBIAN)
+    json_t *section = json_pack("{so sO ss*}", "requests", request_set(requests, solve->registry),
+                                "packages", packages, names->target_key, solve->target);
+    if (solve->registry == REGISTRY_DEBIAN)
         json_object_set_new(
             section, "snapshot",
-            snapshot_date(json_object_get(lock, names->key), packages, problem->date));
+            snapshot_date(json_object_get(lock, names->key), packages, solve->date));
     json_object_set_new(lock, names->key, section);
     return true;
 }
@@ -165,7 +165,7 @@ static bool solve_sections(struct invocation *invocation, const struct solver_fl
     AUTO_JSON *before = json_copy(lock);
     const json_t *conda_before = packages_of(before, REGISTRY_CONDA);
     for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
-        AUTO_PROBLEM problem = {
+        AUTO_SOLVE_REQUEST solve = {
             .invocation = invocation,
             .flags = flags,
             .registry = registry,
@@ -175,13 +175,13 @@ static bool solve_sections(struct invocation *invocation, const struct solver_fl
             .previous = updates->everything ? NULL : packages_of(lock, registry),
             .conda = packages_of(lock, REGISTRY_CONDA),
         };
-        requests_names(requests, registry, &problem.requested);
-        select_updates(lock, updates, registry, &problem.updated);
-        bool ground_moved = registry == REGISTRY_PYPI && !json_equal(conda_before, problem.conda) &&
-                            (conda_before || problem.conda);
-        if ((updates->everything || problem.updated.count || ground_moved ||
+        requests_names(requests, registry, &solve.requested);
+        select_updates(lock, updates, registry, &solve.updated);
+        bool ground_moved = registry == REGISTRY_PYPI && !json_equal(conda_before, solve.conda) &&
+                            (conda_before || solve.conda);
+        if ((updates->everything || solve.updated.count || ground_moved ||
              !is_current(lock, requests, registry) || find_lost(packages_of(lock, registry))) &&
-            !solve_section(&problem, requests, lock, error))
+            !solve_section(&solve, requests, lock, error))
             return false;
     }
     for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++)

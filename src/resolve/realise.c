@@ -20,21 +20,21 @@
 /* What shells give when they cannot run a command. */
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
-typedef bool workshop_task(const struct workshop *workshop, const struct derived_paths *wanted,
-                           struct error *error);
+typedef bool build_task(const struct build_context *context, const struct derived_paths *wanted,
+                        struct error *error);
 
-static bool in_workshop(struct invocation *invocation, workshop_task *task,
-                        const struct derived_paths *wanted, struct error *error)
+static bool in_build_context(struct invocation *invocation, build_task *task,
+                             const struct derived_paths *wanted, struct error *error)
 {
-    const struct workshop *workshop = NULL;
-    if (!invocation_workshop(invocation, &workshop, error))
+    const struct build_context *context = NULL;
+    if (!invocation_build_context(invocation, &context, error))
         return false;
     /* Each running build holds descriptors, and hundreds may run. */
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
     interrupt_catch();
-    bool succeeded = task(workshop, wanted, error);
+    bool succeeded = task(context, wanted, error);
     interrupt_release();
     setrlimit(RLIMIT_NOFILE, &descriptors);
     progress_stop(invocation->reporter);
@@ -50,31 +50,32 @@ static bool uses_cluster(const struct invocation *invocation)
 bool invocation_realise(struct invocation *invocation, const struct derived_paths *wanted,
                         struct error *error)
 {
-    return in_workshop(invocation, uses_cluster(invocation) ? cluster_realise : realise, wanted,
-                       error);
+    return in_build_context(invocation, uses_cluster(invocation) ? cluster_realise : realise,
+                            wanted, error);
 }
 
 bool invocation_realise_again(struct invocation *invocation, const struct derived_paths *wanted,
                               struct error *error)
 {
-    return in_workshop(invocation, uses_cluster(invocation) ? cluster_realise_again : realise_again,
-                       wanted, error);
+    return in_build_context(invocation,
+                            uses_cluster(invocation) ? cluster_realise_again : realise_again,
+                            wanted, error);
 }
 
 bool invocation_repair(struct invocation *invocation, const struct derived_paths *damaged,
                        struct error *error)
 {
-    return in_workshop(invocation, repair_paths, damaged, error);
+    return in_build_context(invocation, repair_paths, damaged, error);
 }
 
-static bool preview(const struct workshop *workshop, const struct derived_paths *wanted,
+static bool preview(const struct build_context *context, const struct derived_paths *wanted,
                     struct error *error)
 {
     AUTO_PLAN plan = {0};
-    if (!realise_preview(workshop, wanted, &plan, error))
+    if (!realise_preview(context, wanted, &plan, error))
         return false;
     struct substitution_plan downloads = {0};
-    substituter_plan(workshop->substituter, &plan.substitutes, &downloads);
+    substituter_plan(context->substituter, &plan.substitutes, &downloads);
     AUTO_STRINGS paths = downloads.paths;
 
     AUTO_BUFFER text = {0};
@@ -88,8 +89,8 @@ static bool preview(const struct workshop *workshop, const struct derived_paths 
         buffer_format(&text, "\nwould build %zu %s:", plan.jobs.count,
                       plan.jobs.count == 1 ? "derivation" : "derivations");
     VECTOR_EACH (job, &plan.jobs)
-        buffer_format(&text, "\n  %s", (*job)->recipe.path);
-    report(workshop->reporter, REPORT_NOTICE, "%s",
+        buffer_format(&text, "\n  %s", (*job)->attrs.path);
+    report(context->reporter, REPORT_NOTICE, "%s",
            text.length ? text.data + 1 : "nothing to fetch or build");
     return true;
 }
@@ -97,7 +98,7 @@ static bool preview(const struct workshop *workshop, const struct derived_paths 
 bool invocation_preview(struct invocation *invocation, const struct derived_paths *wanted,
                         struct error *error)
 {
-    return in_workshop(invocation, preview, wanted, error);
+    return in_build_context(invocation, preview, wanted, error);
 }
 
 bool invocation_execute(struct invocation *invocation, char *const *arguments, struct error *error)

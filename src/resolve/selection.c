@@ -121,16 +121,16 @@ value selection_find(value root, const char *attribute_path)
     return found;
 }
 
-struct walk {
+struct selection_walk {
     derivation_visitor *visit;
     void *data;
     struct word_map visited;
 };
 
-static void walk_inside(struct walk *walk, value any, const char *label);
+static void walk_inside(struct selection_walk *walk, value any, const char *label);
 
 /* Returns whether the value is a derivation. */
-static bool offer(struct walk *walk, value forced, const char *label)
+static bool offer(struct selection_walk *walk, value forced, const char *label)
 {
     if (value_tag(forced) != TAG_ATTRS || !attrs_is_derivation(as_attrs(forced)))
         return false;
@@ -149,7 +149,7 @@ static bool is_package_name(const char *name)
     return *name == '\0';
 }
 
-static void walk_set(struct walk *walk, struct attrs *attrs, const char *label)
+static void walk_set(struct selection_walk *walk, struct attrs *attrs, const char *label)
 {
     const uint32_t *order = attrs_order(attrs);
     for (uint32_t i = 0; i < attrs_count(attrs); i++) {
@@ -169,7 +169,7 @@ static void walk_set(struct walk *walk, struct attrs *attrs, const char *label)
     }
 }
 
-static void walk_list(struct walk *walk, struct list *list, const char *label)
+static void walk_list(struct selection_walk *walk, struct list *list, const char *label)
 {
     struct activation level;
     activation_enter(&level, ACTIVATION_NESTED, NULL, 0);
@@ -179,7 +179,7 @@ static void walk_list(struct walk *walk, struct list *list, const char *label)
     activation_leave(&level);
 }
 
-static void walk_inside(struct walk *walk, value any, const char *label)
+static void walk_inside(struct selection_walk *walk, value any, const char *label)
 {
     value called = selection_call(any);
     if (offer(walk, called, label))
@@ -194,6 +194,6 @@ static void walk_inside(struct walk *walk, value any, const char *label)
 
 void selection_each_derivation(value any, const char *label, derivation_visitor *visit, void *data)
 {
-    struct walk walk = {.visit = visit, .data = data};
+    struct selection_walk walk = {.visit = visit, .data = data};
     walk_inside(&walk, any, label);
 }

@@ -26,7 +26,7 @@ static bool produce(struct invocation *invocation, const struct installable_requ
         strings_add(&target->outputs, "out");
     } else if (store_path_is_derivation(target->path)) {
         char *path = NULL;
-        if (!shell_describe_foreign(invocation, target->path, &path, error))
+        if (!shell_describe_nix_stdenv(invocation, target->path, &path, error))
             return false;
         strings_add_owned(paths, path);
         return true;

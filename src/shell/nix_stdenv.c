@@ -31,15 +31,15 @@ static bool belongs_to_user(const char *name)
     return false;
 }
 
-static bool describe_variables(const struct recipe *recipe, struct shell_environment *environment,
-                               struct error *error)
+static bool describe_variables(const struct derivation_attrs *attrs,
+                               struct shell_environment *environment, struct error *error)
 {
     /* These may be too long for an environment. */
     AUTO_STRINGS left_out = {0};
     strings_add(&left_out, "__json");
-    if (!recipe_list(recipe, "passAsFile", &left_out, error))
+    if (!derivation_attrs_list(attrs, "passAsFile", &left_out, error))
         return false;
-    VECTOR_EACH (variable, &recipe->derivation.environment) {
+    VECTOR_EACH (variable, &attrs->derivation.environment) {
         struct slice rest = slice_of(variable->value);
         if (text_equal(variable->name, "PATH")) {
             for (struct slice field; slice_next_field(&rest, ':', &field);) {
@@ -48,26 +48,27 @@ static bool describe_variables(const struct recipe *recipe, struct shell_environ
             }
         } else if (shell_name_is_valid(variable->name) && !belongs_to_user(variable->name) &&
                    !strings_contain(&left_out, variable->name) &&
-                   !derivation_output_path(&recipe->derivation, variable->name)) {
+                   !derivation_output_path(&attrs->derivation, variable->name)) {
             shell_environment_set(environment, variable->name, variable->value);
         }
     }
     return true;
 }
 
-static void describe_hook(const struct recipe *recipe, struct shell_environment *environment)
+static void describe_hook(const struct derivation_attrs *attrs,
+                          struct shell_environment *environment)
 {
     AUTO_BUFFER hook = {0};
-    if (recipe->structured) {
-        AUTO_FREE char *attributes = attribute_script(recipe->structured);
+    if (attrs->structured) {
+        AUTO_FREE char *attributes = attribute_script(attrs->structured);
         buffer_format(&hook, "%sunset outputs\ndeclare -A outputs\n__structuredAttrs=1\n",
                       attributes);
     }
-    VECTOR_EACH (output, &recipe->derivation.outputs) {
+    VECTOR_EACH (output, &attrs->derivation.outputs) {
         if (!shell_name_is_valid(output->name))
             continue;
         buffer_format(&hook, "export %1$s=$PWD/outputs/%1$s\n", output->name);
-        if (recipe->structured)
+        if (attrs->structured)
             buffer_format(&hook, "outputs[%1$s]=$%1$s\n", output->name);
     }
     buffer_format(&hook, "%seval \"${shellHook-}\"\n", run_setup);
@@ -92,17 +93,17 @@ static bool realise_inputs(struct invocation *invocation, const struct derivatio
     return true;
 }
 
-bool shell_describe_foreign(struct invocation *invocation, const char *derivation, char **path,
-                            struct error *error)
+bool shell_describe_nix_stdenv(struct invocation *invocation, const char *derivation, char **path,
+                               struct error *error)
 {
-    AUTO_RECIPE recipe = {0};
+    AUTO_DERIVATION_ATTRS attrs = {0};
     AUTO_STRINGS inputs = {0};
     AUTO_SHELL_ENVIRONMENT environment = shell_environment_empty();
-    if (!recipe_load(invocation->store, derivation, &recipe, error) ||
-        !realise_inputs(invocation, &recipe.derivation, &inputs, error) ||
-        !describe_variables(&recipe, &environment, error))
+    if (!derivation_attrs_load(invocation->store, derivation, &attrs, error) ||
+        !realise_inputs(invocation, &attrs.derivation, &inputs, error) ||
+        !describe_variables(&attrs, &environment, error))
         return false;
-    describe_hook(&recipe, &environment);
+    describe_hook(&attrs, &environment);
     AUTO_FREE char *json = json_dumps(environment.description, JSON_COMPACT | JSON_SORT_KEYS);
     if (!json)
         return error_set(error, "'%s' holds text that is not UTF-8", derivation);

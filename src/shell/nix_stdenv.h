@@ -6,5 +6,5 @@
 
 /* Makes the derivation's inputs valid, and adds a description of a shell to the store: the
  * derivation's variables and, as in nix-shell, what its "$stdenv/setup" does. */
-bool shell_describe_foreign(struct invocation *invocation, const char *derivation, char **path,
-                            struct error *error);
+bool shell_describe_nix_stdenv(struct invocation *invocation, const char *derivation, char **path,
+                               struct error *error);

@@ -5,7 +5,7 @@
 
 const char *builtin_attribute(const struct builtin_job *job, const char *name)
 {
-    return recipe_text(job->recipe, name);
+    return derivation_attrs_text(job->attrs, name);
 }
 
 bool builtin_has_input(const struct builtin_job *job, const char *path)

@@ -11,10 +11,10 @@ struct builtin_job {
     struct store *store; /* for store_physical_path; every input is valid */
     struct fetcher *fetcher;
     struct reporter *reporter;
-    const struct recipe *recipe;   /* for builtin_attribute */
-    const struct strings *closure; /* for builtin_has_input */
-    const char *output_path;       /* logical */
-    bool fixed_output;             /* whether the derivation states its output's hash */
+    const struct derivation_attrs *attrs; /* for builtin_attribute */
+    const struct strings *closure;        /* for builtin_has_input */
+    const char *output_path;              /* logical */
+    bool fixed_output;                    /* whether the derivation states its output's hash */
     int directory;              /* private, on the store's file system; scratch files may go here */
     const char *directory_path; /* physical */
     const char *entry;          /* the name in `directory` to create as the output */

@@ -11,11 +11,12 @@ enum {
     JUDGEMENTS_PER_THREAD = 32,
 };
 
-static void give_up_on(struct offers *offers, struct supplier *supplier, const struct error *reason)
+static void give_up_on(struct offers *offers, struct cache_state *source,
+                       const struct error *reason)
 {
-    if (atomic_exchange(&supplier->down, true))
+    if (atomic_exchange(&source->down, true))
         return;
-    supplier->failure = text_copy(reason->message);
+    source->failure = text_copy(reason->message);
     if (offers->insistent)
         return;
     AUTO_ERROR warning = {0};
@@ -28,26 +29,26 @@ static void give_up_on(struct offers *offers, struct supplier *supplier, const s
 static bool connect_one(void *context, size_t index, struct error *error)
 {
     struct offers *offers = context;
-    struct supplier *supplier = &offers->suppliers.items[index];
-    if (cache_connect(supplier->cache, false, error))
+    struct cache_state *source = &offers->sources.items[index];
+    if (cache_connect(source->cache, false, error))
         return true;
     if (offers->insistent || interrupt_signal())
         return false;
-    give_up_on(offers, supplier, error);
+    give_up_on(offers, source, error);
     return true;
 }
 
 bool offers_connect(struct offers *offers, struct error *error)
 {
     /* Side by side, so that silent caches share one timeout. */
-    size_t count = offers->suppliers.count;
+    size_t count = offers->sources.count;
     if (!parallel_each(count, (unsigned)count, connect_one, offers, error))
         return false;
     /* An insertion sort, which keeps the user's order among equals. */
-    struct supplier *items = offers->suppliers.items;
+    struct cache_state *items = offers->sources.items;
     for (size_t i = 1; i < count; i++) {
         for (size_t j = i; j > 0 && items[j].cache->priority < items[j - 1].cache->priority; j--) {
-            struct supplier moved = items[j];
+            struct cache_state moved = items[j];
             items[j] = items[j - 1];
             items[j - 1] = moved;
         }
@@ -59,12 +60,12 @@ struct candidate *offers_candidate(struct offers *offers, const char *path)
 {
     struct map_entry *entry = map_insert(&offers->candidates, slice_of(path));
     if (!entry->value) {
-        size_t count = offers->suppliers.count;
+        size_t count = offers->sources.count;
         struct candidate *candidate =
             memory_zeroed(1, sizeof *candidate + count * sizeof(struct offer));
         candidate->path = entry->key;
         for (size_t i = 0; i < count; i++)
-            candidate->offers[i].supplier = &offers->suppliers.items[i];
+            candidate->offers[i].source = &offers->sources.items[i];
         entry->value = candidate;
     }
     return entry->value;
@@ -75,7 +76,7 @@ static void offer_reset(struct offer *offer)
     narinfo_free(&offer->narinfo);
     free(offer->refusal);
     free(offer->tree);
-    *offer = (struct offer){.supplier = offer->supplier};
+    *offer = (struct offer){.source = offer->source};
 }
 
 static void offer_refuse(struct offer *offer, const char *reason)
@@ -87,7 +88,7 @@ static void offer_refuse(struct offer *offer, const char *reason)
 static bool offer_is_open(const struct offer *offer)
 {
     return offer->state == OFFER_PRESENT && !offer->spoiled &&
-           (offer->tree || !offer->supplier->down);
+           (offer->tree || !offer->source->down);
 }
 
 /* Signatures on the same bits add up, whichever cache holds them. */
@@ -95,7 +96,7 @@ static void gather_signatures(const struct offers *offers, struct candidate *can
                               struct offer *offer)
 {
     struct path_info *info = &offer->narinfo.info;
-    for (size_t i = 0; i < offers->suppliers.count; i++) {
+    for (size_t i = 0; i < offers->sources.count; i++) {
         const struct offer *other = &candidate->offers[i];
         if (other != offer && other->state == OFFER_PRESENT &&
             narinfo_agree(info, &other->narinfo.info))
@@ -107,23 +108,23 @@ static void gather_signatures(const struct offers *offers, struct candidate *can
 static void judge(const struct offers *offers, struct candidate *candidate)
 {
     candidate->chosen = NULL;
-    for (size_t i = 0; i < offers->suppliers.count && !candidate->chosen; i++) {
+    for (size_t i = 0; i < offers->sources.count && !candidate->chosen; i++) {
         struct offer *offer = &candidate->offers[i];
         if (!offer_is_open(offer))
             continue;
         AUTO_ERROR reason = {0};
         gather_signatures(offers, candidate, offer);
-        if (offer->supplier->cache->address.trusted ||
+        if (offer->source->cache->address.trusted ||
             trust_accepts(&offers->trust, &offer->narinfo.info, &reason))
             candidate->chosen = offer;
         offer_refuse(offer, reason.message);
     }
 }
 
-/* One batch of questions to one supplier. */
+/* One batch of questions to one cache. */
 struct inquiry {
     struct offers *offers;
-    size_t supplier;
+    size_t source;
     struct candidates candidates;
     struct cache_files files; /* one for each */
     bool *known;              /* NULL unless the answers are recalled */
@@ -143,7 +144,7 @@ static bool take_answer(void *context, size_t index, struct error *error)
         return true;
     const struct cache_file *file = &inquiry->files.items[index];
     struct candidate *candidate = inquiry->candidates.items[index];
-    struct offer *offer = &candidate->offers[inquiry->supplier];
+    struct offer *offer = &candidate->offers[inquiry->source];
     offer->recalled = inquiry->known;
     offer->state = file->found ? OFFER_PRESENT : OFFER_MISSING;
     if (!file->found)
@@ -163,12 +164,12 @@ static bool take_answer(void *context, size_t index, struct error *error)
 static bool inquire(struct offers *offers, size_t index, const struct candidates *candidates,
                     bool from_memory, struct error *error)
 {
-    struct supplier *supplier = &offers->suppliers.items[index];
-    CLEANUP(inquiry_free) struct inquiry inquiry = {.offers = offers, .supplier = index};
+    struct cache_state *source = &offers->sources.items[index];
+    CLEANUP(inquiry_free) struct inquiry inquiry = {.offers = offers, .source = index};
     VECTOR_EACH (item, candidates) {
         struct candidate *candidate = *item;
-        if (candidate->chosen || candidate->offers[index].state != OFFER_UNASKED ||
-            supplier->down || (from_memory && candidate->stale))
+        if (candidate->chosen || candidate->offers[index].state != OFFER_UNASKED || source->down ||
+            (from_memory && candidate->stale))
             continue;
         VECTOR_PUSH(&inquiry.candidates, candidate);
         cache_files_add_narinfo(&inquiry.files, candidate->path);
@@ -180,13 +181,13 @@ static bool inquire(struct offers *offers, size_t index, const struct candidates
     AUTO_ERROR failure = {0};
     if (from_memory) {
         inquiry.known = memory_zeroed(count, sizeof(bool));
-        answers_recall(&offers->answers, supplier->cache, &inquiry.files, inquiry.known);
-    } else if (cache_read_files(supplier->cache, &inquiry.files, &failure)) {
-        answers_note(&offers->answers, supplier->cache, &inquiry.files);
+        narinfo_cache_recall(&offers->answers, source->cache, &inquiry.files, inquiry.known);
+    } else if (cache_read_files(source->cache, &inquiry.files, &failure)) {
+        narinfo_cache_note(&offers->answers, source->cache, &inquiry.files);
     } else {
         if (offers->insistent || interrupt_signal())
             return error_move(error, &failure);
-        give_up_on(offers, supplier, &failure);
+        give_up_on(offers, source, &failure);
         return true;
     }
     unsigned width = count < JUDGEMENTS_PER_THREAD ? 1 : thread_processor_count();
@@ -201,7 +202,7 @@ static void report_refusal(struct offers *offers, const struct candidate *candid
     offer->reported = true;
     unsigned earlier = offers->warnings++;
     report(offers->reporter, earlier < WARNING_LIMIT ? REPORT_WARNING : REPORT_DETAIL,
-           "refusing '%s' from '%s': %s", candidate->path, offer->supplier->cache->address.shown,
+           "refusing '%s' from '%s': %s", candidate->path, offer->source->cache->address.shown,
            offer->refusal);
     if (earlier == WARNING_LIMIT)
         report(offers->reporter, REPORT_WARNING, "more paths were refused; --verbose lists them");
@@ -214,14 +215,14 @@ bool offers_choose(struct offers *offers, const struct candidates *candidates, s
             judge(offers, *candidate);
     }
     bool recall = !offers->insistent && !offers->settings->refresh;
-    for (size_t i = 0; i < offers->suppliers.count; i++) {
-        if ((recall && cache_is_remote(offers->suppliers.items[i].cache) &&
+    for (size_t i = 0; i < offers->sources.count; i++) {
+        if ((recall && cache_is_remote(offers->sources.items[i].cache) &&
              !inquire(offers, i, candidates, true, error)) ||
             !inquire(offers, i, candidates, false, error))
             return false;
     }
     VECTOR_EACH (candidate, candidates) {
-        for (size_t i = 0; i < offers->suppliers.count; i++)
+        for (size_t i = 0; i < offers->sources.count; i++)
             report_refusal(offers, *candidate, &(*candidate)->offers[i]);
     }
     return true;
@@ -231,7 +232,7 @@ void offers_withdraw(struct offers *offers, struct candidate *candidate, const s
 {
     struct offer *offer = TAKE(candidate->chosen);
     if (reason->system_code == EHOSTDOWN || reason->system_code == ETIMEDOUT) {
-        give_up_on(offers, offer->supplier, reason);
+        give_up_on(offers, offer->source, reason);
     } else if (offer->recalled) {
         candidate->stale = true;
         offer_reset(offer);
@@ -247,14 +248,14 @@ void offers_withdraw(struct offers *offers, struct candidate *candidate, const s
 void offers_explain(const struct offers *offers, const struct candidate *candidate,
                     struct strings *lines)
 {
-    for (size_t i = 0; i < offers->suppliers.count; i++) {
+    for (size_t i = 0; i < offers->sources.count; i++) {
         const struct offer *offer = &candidate->offers[i];
-        const char *reason = offer->refusal ?: offer->supplier->failure;
+        const char *reason = offer->refusal ?: offer->source->failure;
         if (!reason)
             reason = offer->recalled ? "it was not there a while ago; --refresh asks again"
                                      : "it is not there";
         strings_add_owned(lines,
-                          text_format("  %s: %s", offer->supplier->cache->address.shown, reason));
+                          text_format("  %s: %s", offer->source->cache->address.shown, reason));
     }
 }
 
@@ -262,17 +263,17 @@ void offers_free(struct offers *offers)
 {
     VECTOR_EACH (entry, &offers->candidates) {
         struct candidate *candidate = entry->value;
-        for (size_t i = 0; i < offers->suppliers.count; i++)
+        for (size_t i = 0; i < offers->sources.count; i++)
             offer_reset(&candidate->offers[i]);
         free(candidate->needs.items);
         free(candidate);
     }
     map_free(&offers->candidates);
-    VECTOR_EACH (supplier, &offers->suppliers) {
-        cache_close(&supplier->cache);
-        free(supplier->failure);
+    VECTOR_EACH (source, &offers->sources) {
+        cache_close(&source->cache);
+        free(source->failure);
     }
-    free(offers->suppliers.items);
+    free(offers->sources.items);
     trust_free(&offers->trust);
-    answers_close(&offers->answers);
+    narinfo_cache_close(&offers->answers);
 }

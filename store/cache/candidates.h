@@ -7,7 +7,7 @@
 #include "store/cache/trust.h"
 #include "store/util/map.h"
 
-struct supplier {
+struct cache_state {
     struct cache *cache;
     atomic_bool down;
     char *failure; /* why it is down */
@@ -17,7 +17,7 @@ enum offer_state { OFFER_UNASKED, OFFER_MISSING, OFFER_UNREADABLE, OFFER_PRESENT
 
 /* What one cache has for one path. */
 struct offer {
-    struct supplier *supplier;
+    struct cache_state *source;
     enum offer_state state;
     struct narinfo narinfo; /* if present */
     char *refusal;          /* why it was not taken, or NULL */
@@ -36,7 +36,7 @@ struct candidate {
     bool stale; /* a recalled answer for it has proved false */
     unsigned visit;
     size_t next_need;      /* for the walk */
-    struct offer offers[]; /* one for each supplier */
+    struct offer offers[]; /* one for each cache */
 };
 
 struct candidates {
@@ -50,20 +50,20 @@ struct offers {
     const struct cache_settings *settings;
     struct reporter *reporter;
     bool insistent; /* recall nothing, and warn of nothing */
-    struct answers answers;
+    struct narinfo_cache answers;
     struct trust trust;
-    VECTOR(struct supplier) suppliers; /* by priority, once connected */
-    struct map candidates;             /* by path */
+    VECTOR(struct cache_state) sources; /* by priority, once connected */
+    struct map candidates;              /* by path */
     atomic_uint warnings;
 };
 
-/* Contacts every supplier. One that fails is down, which is an error only if `insistent`. */
+/* Contacts every cache. One that fails is down, which is an error only if `insistent`. */
 bool offers_connect(struct offers *offers, struct error *error);
 
 /* Finds or makes the record of a path. */
 struct candidate *offers_candidate(struct offers *offers, const char *path);
 
-/* Sets `chosen` in each, asking one supplier after another about those that still lack it. */
+/* Sets `chosen` in each, asking one cache after another about those that still lack it. */
 bool offers_choose(struct offers *offers, const struct candidates *candidates, struct error *error);
 
 /* Records that the chosen offer's archive could not be had. Threads may call this side by side, for
@@ -71,7 +71,7 @@ bool offers_choose(struct offers *offers, const struct candidates *candidates, s
 void offers_withdraw(struct offers *offers, struct candidate *candidate,
                      const struct error *reason);
 
-/* Appends a line for each supplier that says why it gives nothing. */
+/* Appends a line for each cache that says why it gives nothing. */
 void offers_explain(const struct offers *offers, const struct candidate *candidate,
                     struct strings *lines);
 

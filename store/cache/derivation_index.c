@@ -30,8 +30,8 @@ static void read_list(const struct cache_file *file, struct strings *derivations
     }
 }
 
-bool history_earlier_builds(struct substituter *substituter, const char *name,
-                            struct strings *derivations, struct error *error)
+bool derivation_index_earlier_builds(struct substituter *substituter, const char *name,
+                                     struct strings *derivations, struct error *error)
 {
     struct cache *cache = NULL;
     for (size_t i = 0; substituter_cache(substituter, i, &cache, error); i++) {
@@ -65,8 +65,8 @@ static bool is_genuine(const char *path, struct slice text)
            text_equal(computed.text, path);
 }
 
-bool history_read(struct substituter *substituter, const char *path, struct buffer *text,
-                  bool *found, struct error *error)
+bool derivation_index_read(struct substituter *substituter, const char *path, struct buffer *text,
+                           bool *found, struct error *error)
 {
     struct cache *cache = NULL;
     *found = false;
@@ -144,8 +144,8 @@ static bool publish_lists(struct cache *cache, const struct strings *derivations
     return cache_write_files(cache, &lists, error);
 }
 
-bool history_publish(struct cache *cache, struct store *store, const struct strings *derivations,
-                     struct error *error)
+bool derivation_index_publish(struct cache *cache, struct store *store,
+                              const struct strings *derivations, struct error *error)
 {
     return publish_files(cache, store, derivations, error) &&
            publish_lists(cache, derivations, error);

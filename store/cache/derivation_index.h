@@ -10,13 +10,13 @@
 
 /* Appends the derivations of one package that the substituters list, each cache's latest first. As
  * for store_earlier_builds, the version in `name` is ignored. */
-bool history_earlier_builds(struct substituter *substituter, const char *name,
-                            struct strings *derivations, struct error *error);
+bool derivation_index_earlier_builds(struct substituter *substituter, const char *name,
+                                     struct strings *derivations, struct error *error);
 
 /* Appends the text of the .drv file `path`, checked against that path, or clears `found`. */
-bool history_read(struct substituter *substituter, const char *path, struct buffer *text,
-                  bool *found, struct error *error);
+bool derivation_index_read(struct substituter *substituter, const char *path, struct buffer *text,
+                           bool *found, struct error *error);
 
 /* Uploads the valid .drv files `derivations` and all below them, and lists the former. */
-bool history_publish(struct cache *cache, struct store *store, const struct strings *derivations,
-                     struct error *error);
+bool derivation_index_publish(struct cache *cache, struct store *store,
+                              const struct strings *derivations, struct error *error);

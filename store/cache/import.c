@@ -18,25 +18,25 @@ enum {
     COMMIT_INTERVAL_MS = 100,
 };
 
-struct job {
+struct import_job {
     struct candidate *candidate;
     struct offer *offer;
     atomic_bool unpacked;
 };
 
-struct group {
+struct import_group {
     struct importer *importer;
     bool repair;
-    VECTOR(struct job) jobs;    /* references first */
-    VECTOR(struct job *) queue; /* as they are started */
-    pthread_mutex_t committing; /* guards `committed_at`, and `imported` in the candidates */
+    VECTOR(struct import_job) jobs;    /* references first */
+    VECTOR(struct import_job *) queue; /* as they are started */
+    pthread_mutex_t committing;        /* guards `committed_at`, and `imported` in the candidates */
     int64_t committed_at;
     pthread_mutex_t mutex; /* guards `budget` */
     pthread_cond_t budget_grew;
     uint64_t budget;
 };
 
-static void group_free(struct group *group)
+static void group_free(struct import_group *group)
 {
     free(group->jobs.items);
     free(group->queue.items);
@@ -52,7 +52,7 @@ static uint64_t decoder_memory(const struct narinfo *narinfo)
     return MIN(narinfo->info.nar_size, mebibytes[narinfo->compression] << 20);
 }
 
-static void budget_take(struct group *group, uint64_t amount)
+static void budget_take(struct import_group *group, uint64_t amount)
 {
     WITH_MUTEX(&group->mutex);
     while (group->budget < amount)
@@ -60,7 +60,7 @@ static void budget_take(struct group *group, uint64_t amount)
     group->budget -= amount;
 }
 
-static void budget_return(struct group *group, uint64_t amount)
+static void budget_return(struct import_group *group, uint64_t amount)
 {
     WITH_MUTEX(&group->mutex);
     group->budget += amount;
@@ -75,7 +75,7 @@ static bool unpack_and_check(struct importer *importer, struct offer *offer, con
     /* The store keeps only addresses that were proved: no signature covers them. */
     if (!trust_is_self_certifying(info))
         free(TAKE(info->content_address));
-    if (!cache_unpack(offer->supplier->cache, &offer->narinfo, importer->staging.descriptor, name,
+    if (!cache_unpack(offer->source->cache, &offer->narinfo, importer->staging.descriptor, name,
                       activity, error) ||
         (info->content_address && !trust_check_contents(info, tree, error)))
         return false;
@@ -90,11 +90,11 @@ static bool is_local_trouble(const struct error *error)
 }
 
 /* Succeeds also if the offer turns out bad, and withdraws it. */
-static bool obtain(struct group *group, struct job *job, struct error *error)
+static bool obtain(struct import_group *group, struct import_job *job, struct error *error)
 {
     struct importer *importer = group->importer;
     struct reporter *reporter = importer->offers->reporter;
-    if (job->offer->tree || job->offer->supplier->down) {
+    if (job->offer->tree || job->offer->source->down) {
         report_expect(reporter, ACTIVITY_SUBSTITUTE, -1);
         job->unpacked = job->offer->tree != NULL;
         return true;
@@ -114,7 +114,7 @@ static bool obtain(struct group *group, struct job *job, struct error *error)
     return tree_remove(importer->staging.descriptor, name, error);
 }
 
-static bool commit_ready(struct group *group, struct error *error)
+static bool commit_ready(struct import_group *group, struct error *error)
 {
     AUTO_VECTOR(struct store_entry) entries = {0};
     VECTOR_EACH (job, &group->jobs) {
@@ -135,8 +135,8 @@ static bool commit_ready(struct group *group, struct error *error)
 
 static bool run_job(void *context, size_t index, struct error *error)
 {
-    struct group *group = context;
-    struct job *job = group->queue.items[index];
+    struct import_group *group = context;
+    struct import_job *job = group->queue.items[index];
     uint64_t memory = decoder_memory(&job->offer->narinfo);
     budget_take(group, memory);
     bool succeeded = obtain(group, job, error);
@@ -151,7 +151,8 @@ static bool run_job(void *context, size_t index, struct error *error)
 
 static int compare_jobs(const void *a, const void *b)
 {
-    const struct job *first = *(struct job *const *)a, *second = *(struct job *const *)b;
+    const struct import_job *first = *(struct import_job *const *)a,
+                            *second = *(struct import_job *const *)b;
     uint64_t first_size = first->offer->narinfo.info.nar_size / LARGE_ARCHIVE;
     uint64_t second_size = second->offer->narinfo.info.nar_size / LARGE_ARCHIVE;
     if (first_size != second_size)
@@ -159,8 +160,8 @@ static int compare_jobs(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool import_group(struct group *group, const struct candidates *members, unsigned width,
-                         struct error *error)
+static bool import_group(struct import_group *group, const struct candidates *members,
+                         unsigned width, struct error *error)
 {
     struct importer *importer = group->importer;
     AUTO_STRINGS paths = {0}, invalid = {0};
@@ -177,7 +178,7 @@ static bool import_group(struct group *group, const struct candidates *members, 
         if ((*member)->imported)
             report_expect(importer->offers->reporter, ACTIVITY_SUBSTITUTE, -1);
         else
-            VECTOR_PUSH(&group->jobs, (struct job){*member, (*member)->chosen, false});
+            VECTOR_PUSH(&group->jobs, (struct import_job){*member, (*member)->chosen, false});
     }
     if (group->jobs.count == 0)
         return true;
@@ -200,7 +201,7 @@ bool import_all(struct importer *importer, const struct candidates *order, unsig
         struct candidates members = {order->items + first,
                                      .count = MIN(order->count - first, GROUP_LIMIT)};
         CLEANUP(group_free)
-        struct group group = {
+        struct import_group group = {
             .importer = importer,
             .repair = repair,
             .committing = PTHREAD_MUTEX_INITIALIZER,
@@ -218,7 +219,7 @@ void importer_free(struct importer *importer)
 {
     VECTOR_EACH (entry, &importer->offers->candidates) {
         struct candidate *candidate = entry->value;
-        for (size_t i = 0; i < importer->offers->suppliers.count; i++)
+        for (size_t i = 0; i < importer->offers->sources.count; i++)
             free(TAKE(candidate->offers[i].tree));
     }
     staging_free(&importer->staging);

@@ -19,19 +19,19 @@ static const char schema[] = "PRAGMA synchronous = OFF;"
                              "CREATE TABLE IF NOT EXISTS answer (key BLOB UNIQUE, time, contents);"
                              "CREATE INDEX IF NOT EXISTS answer_by_time ON answer (time)";
 
-static bool check(struct answers *answers, int status)
+static bool check(struct narinfo_cache *answers, int status)
 {
     answers->damaged |=
         status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR;
     return status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE;
 }
 
-static bool run(struct answers *answers, const char *sql)
+static bool run(struct narinfo_cache *answers, const char *sql)
 {
     return check(answers, sqlite3_exec(answers->database, sql, NULL, NULL, NULL));
 }
 
-static void open_file(struct answers *answers)
+static void open_file(struct narinfo_cache *answers)
 {
     AUTO_ERROR ignored = {0};
     AUTO_FREE char *folder = NULL;
@@ -47,7 +47,7 @@ static void open_file(struct answers *answers)
 }
 
 /* Begins a transaction. Returns NULL if there is nothing to do, or no way to do it. */
-static sqlite3_stmt *begin(struct answers *answers, const struct cache *cache, size_t count,
+static sqlite3_stmt *begin(struct narinfo_cache *answers, const struct cache *cache, size_t count,
                            const char *sql)
 {
     sqlite3_stmt *statement = NULL;
@@ -62,7 +62,7 @@ static sqlite3_stmt *begin(struct answers *answers, const struct cache *cache, s
     return statement;
 }
 
-static void end(struct answers *answers, sqlite3_stmt *statement)
+static void end(struct narinfo_cache *answers, sqlite3_stmt *statement)
 {
     sqlite3_finalize(statement);
     if (!sqlite3_get_autocommit(answers->database) && !run(answers, "COMMIT"))
@@ -77,8 +77,8 @@ static void bind_key(sqlite3_stmt *statement, const struct cache *cache, const c
     sqlite3_bind_blob(statement, 1, key.bytes, (int)hash_size(HASH_SHA256), SQLITE_TRANSIENT);
 }
 
-void answers_recall(struct answers *answers, const struct cache *cache, struct cache_files *files,
-                    bool *known)
+void narinfo_cache_recall(struct narinfo_cache *answers, const struct cache *cache,
+                          struct cache_files *files, bool *known)
 {
     sqlite3_stmt *statement =
         begin(answers, cache, files->count, "SELECT time, contents FROM answer WHERE key = ?");
@@ -103,7 +103,7 @@ void answers_recall(struct answers *answers, const struct cache *cache, struct c
     end(answers, statement);
 }
 
-static void drop_expired(struct answers *answers, int64_t now)
+static void drop_expired(struct narinfo_cache *answers, int64_t now)
 {
     uint64_t longest = MAX(answers->settings->hit_lifetime, answers->settings->miss_lifetime);
     char sql[64];
@@ -112,8 +112,8 @@ static void drop_expired(struct answers *answers, int64_t now)
     run(answers, sql);
 }
 
-void answers_note(struct answers *answers, const struct cache *cache,
-                  const struct cache_files *files)
+void narinfo_cache_note(struct narinfo_cache *answers, const struct cache *cache,
+                        const struct cache_files *files)
 {
     sqlite3_stmt *statement =
         begin(answers, cache, files->count, "REPLACE INTO answer VALUES (?, ?, ?)");
@@ -132,7 +132,7 @@ void answers_note(struct answers *answers, const struct cache *cache,
     end(answers, statement);
 }
 
-void answers_close(struct answers *answers)
+void narinfo_cache_close(struct narinfo_cache *answers)
 {
     sqlite3_close(answers->database);
     if (answers->damaged)

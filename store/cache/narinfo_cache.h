@@ -7,7 +7,7 @@
 #include "store/cache/settings.h"
 
 /* Start with `{.settings = ...}`; the file is opened on first use. */
-struct answers {
+struct narinfo_cache {
     const struct cache_settings *settings;
     bool opened;
     bool damaged;
@@ -16,10 +16,10 @@ struct answers {
 };
 
 /* Fills in the files that have an answer within its lifetime, and sets their flags in `known`. */
-void answers_recall(struct answers *answers, const struct cache *cache, struct cache_files *files,
-                    bool *known);
+void narinfo_cache_recall(struct narinfo_cache *answers, const struct cache *cache,
+                          struct cache_files *files, bool *known);
 
-void answers_note(struct answers *answers, const struct cache *cache,
-                  const struct cache_files *files);
+void narinfo_cache_note(struct narinfo_cache *answers, const struct cache *cache,
+                        const struct cache_files *files);
 
-void answers_close(struct answers *answers);
+void narinfo_cache_close(struct narinfo_cache *answers);

@@ -36,9 +36,9 @@ static bool write_compressed(struct store *store, const struct path_info *info,
                              struct error *error)
 {
     if (pack_is_heavy(info, options)) {
-        AUTO_FRAMES *frames = frames_new(options.level, output);
-        return write_checked(store, info, frames_sink(frames), error) &&
-               frames_finish(frames, error);
+        AUTO_ZSTD_FRAMES *frames = zstd_frames_new(options.level, output);
+        return write_checked(store, info, zstd_frames_sink(frames), error) &&
+               zstd_frames_finish(frames, error);
     }
     AUTO_CODEC *codec = NULL;
     options.size = info->nar_size;

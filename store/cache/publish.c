@@ -30,7 +30,7 @@ struct upload {
 struct publisher {
     const struct publication *publication;
     struct signer signer;
-    struct answers answers;
+    struct narinfo_cache answers;
     struct staging staging; /* for a remote cache */
     const char *spool_directory;
     VECTOR(struct upload) group; /* references first */
@@ -52,7 +52,7 @@ static void publisher_free(struct publisher *publisher)
     free(publisher->group.items);
     free(publisher->queue.items);
     staging_free(&publisher->staging);
-    answers_close(&publisher->answers);
+    narinfo_cache_close(&publisher->answers);
     signer_free(&publisher->signer);
 }
 
@@ -126,7 +126,7 @@ static bool send_narinfos(struct publisher *publisher, struct error *error)
         if (!cache_write_files(publisher->publication->cache, &level, error))
             return false;
     }
-    answers_note(&publisher->answers, publisher->publication->cache, &files);
+    narinfo_cache_note(&publisher->answers, publisher->publication->cache, &files);
     return true;
 }
 
@@ -220,7 +220,7 @@ static bool send_derivations(const struct publication *publication, const struct
         report(publication->cache->reporter, REPORT_WARNING,
                "%zu of the .drv files cannot be published, as this store lacks them: '%s'%s",
                invalid.count, invalid.items[0], invalid.count > 1 ? ", ..." : "");
-    return history_publish(publication->cache, publication->store, &valid, error);
+    return derivation_index_publish(publication->cache, publication->store, &valid, error);
 }
 
 bool publication_signer(const struct publication *publication, struct signer *signer,

@@ -32,7 +32,7 @@ void substituter_close(struct substituter **substituter)
     free(TAKE(*substituter));
 }
 
-static bool add_supplier(struct substituter *substituter, const char *url, struct error *error)
+static bool add_source(struct substituter *substituter, const char *url, struct error *error)
 {
     struct offers *offers = &substituter->offers;
     AUTO_CACHE *cache = NULL;
@@ -44,14 +44,14 @@ static bool add_supplier(struct substituter *substituter, const char *url, struc
         cache->impatient = true;
         cache->query_timeout = offers->settings->query_timeout;
     }
-    VECTOR_PUSH(&offers->suppliers, (struct supplier){.cache = TAKE(cache)});
+    VECTOR_PUSH(&offers->sources, (struct cache_state){.cache = TAKE(cache)});
     return true;
 }
 
 bool substituter_insist_on(struct substituter *substituter, const char *url, struct error *error)
 {
     substituter->offers.insistent = true;
-    return add_supplier(substituter, url, error);
+    return add_source(substituter, url, error);
 }
 
 static bool start(struct substituter *substituter, struct error *error)
@@ -62,11 +62,11 @@ static bool start(struct substituter *substituter, struct error *error)
     substituter->started = true;
     if (!offers->insistent && offers->settings->substitute) {
         VECTOR_EACH (url, &offers->settings->substituters) {
-            if (!add_supplier(substituter, *url, error))
+            if (!add_source(substituter, *url, error))
                 return error_context(error, "in the substituters setting");
         }
     }
-    return offers->suppliers.count == 0 ||
+    return offers->sources.count == 0 ||
            (trust_load(offers->settings, &offers->trust, error) && offers_connect(offers, error));
 }
 
@@ -76,9 +76,9 @@ bool substituter_cache(struct substituter *substituter, size_t index, struct cac
     *cache = NULL;
     if (!start(substituter, error))
         return false;
-    VECTOR_EACH (supplier, &substituter->offers.suppliers) {
-        if (!supplier->down && index-- == 0)
-            *cache = supplier->cache;
+    VECTOR_EACH (source, &substituter->offers.sources) {
+        if (!source->down && index-- == 0)
+            *cache = source->cache;
     }
     return true;
 }
@@ -163,7 +163,7 @@ static bool resolve(struct substituter *substituter, const struct strings *paths
 {
     if (paths->count && !start(substituter, error))
         return false;
-    if (substituter->offers.suppliers.count == 0)
+    if (substituter->offers.sources.count == 0)
         return true;
     AUTO_FREE struct candidates next = {0}, order = {0};
     substituter->visit++;
@@ -249,7 +249,7 @@ char *substituter_explain(struct substituter *substituter, const char *path)
 {
     struct offers *offers = &substituter->offers;
     struct candidate *root = map_get(&offers->candidates, path);
-    if (!root || offers->suppliers.count == 0)
+    if (!root || offers->sources.count == 0)
         return NULL;
     AUTO_FREE struct candidates order = {0};
     AUTO_STRINGS lines = {0};

@@ -61,12 +61,12 @@ bool trust_check_contents(const struct path_info *info, const char *tree, struct
 }
 
 /* What the signatures of one path amount to. */
-struct tally {
+struct signature_tally {
     VECTOR(const struct public_key *) vouching; /* different keys, whatever they are called */
     struct strings good, wrong, unknown;        /* the names on the signatures */
 };
 
-static void tally_free(struct tally *tally)
+static void tally_free(struct signature_tally *tally)
 {
     free(tally->vouching.items);
     strings_free(&tally->good);
@@ -75,7 +75,7 @@ static void tally_free(struct tally *tally)
 }
 
 static void count_signature(const struct trust *trust, const char *message, const char *signature,
-                            struct tally *tally)
+                            struct signature_tally *tally)
 {
     struct strings *verdict = &tally->unknown;
     VECTOR_EACH (key, &trust->keys) {
@@ -112,7 +112,7 @@ bool trust_accepts(const struct trust *trust, const struct path_info *info, stru
                          info->unsandboxed ? ", having been built without the sandbox" : "");
 
     AUTO_FREE char *message = path_info_fingerprint(info);
-    CLEANUP(tally_free) struct tally tally = {0};
+    CLEANUP(tally_free) struct signature_tally tally = {0};
     VECTOR_EACH (signature, &info->signatures) {
         count_signature(trust, message, *signature, &tally);
         if (tally.vouching.count >= trust->needed)

@@ -8,7 +8,7 @@
 
 enum { FRAME_SIZE = 8 << 20, FRAMES_AT_ONCE = 2 };
 
-struct frame {
+struct zstd_frame {
     int level;
     bool running; /* `thread` owns the rest */
     pthread_t thread;
@@ -18,25 +18,25 @@ struct frame {
     char output[ZSTD_COMPRESSBOUND(FRAME_SIZE)];
 };
 
-struct frames {
+struct zstd_frames {
     struct sink sink;
     struct sink *output;
     size_t current; /* the one being filled; the others follow it, oldest first */
-    struct frame ring[FRAMES_AT_ONCE];
+    struct zstd_frame ring[FRAMES_AT_ONCE];
 };
 
 static void *compress_frame(void *argument)
 {
-    struct frame *frame = argument;
+    struct zstd_frame *frame = argument;
     frame->result = ZSTD_compress(frame->output, sizeof frame->output, frame->input, frame->length,
                                   frame->level);
     return NULL;
 }
 
 /* Starts on the current frame, and makes room in the oldest by passing it on. */
-static bool rotate(struct frames *frames, struct error *error)
+static bool rotate(struct zstd_frames *frames, struct error *error)
 {
-    struct frame *frame = &frames->ring[frames->current];
+    struct zstd_frame *frame = &frames->ring[frames->current];
     if (frame->length &&
         !(frame->running = thread_start(&frame->thread, compress_frame, frame, error)))
         return false;
@@ -51,11 +51,12 @@ static bool rotate(struct frames *frames, struct error *error)
     return sink_write(frames->output, frame->output, frame->result, error);
 }
 
-static bool frames_write(struct sink *sink, const void *data, size_t length, struct error *error)
+static bool zstd_frames_write(struct sink *sink, const void *data, size_t length,
+                              struct error *error)
 {
-    struct frames *frames = CONTAINER_OF(sink, struct frames, sink);
+    struct zstd_frames *frames = CONTAINER_OF(sink, struct zstd_frames, sink);
     for (size_t done = 0, taken; done < length; done += taken) {
-        struct frame *frame = &frames->ring[frames->current];
+        struct zstd_frame *frame = &frames->ring[frames->current];
         taken = MIN(length - done, FRAME_SIZE - frame->length);
         memcpy(frame->input + frame->length, (const char *)data + done, taken);
         frame->length += taken;
@@ -65,22 +66,22 @@ static bool frames_write(struct sink *sink, const void *data, size_t length, str
     return true;
 }
 
-struct frames *frames_new(int level, struct sink *output)
+struct zstd_frames *zstd_frames_new(int level, struct sink *output)
 {
-    struct frames *frames = NEW(struct frames);
-    frames->sink.write = frames_write;
+    struct zstd_frames *frames = NEW(struct zstd_frames);
+    frames->sink.write = zstd_frames_write;
     frames->output = output;
     for (size_t i = 0; i < FRAMES_AT_ONCE; i++)
         frames->ring[i].level = level;
     return frames;
 }
 
-struct sink *frames_sink(struct frames *frames)
+struct sink *zstd_frames_sink(struct zstd_frames *frames)
 {
     return &frames->sink;
 }
 
-bool frames_finish(struct frames *frames, struct error *error)
+bool zstd_frames_finish(struct zstd_frames *frames, struct error *error)
 {
     for (size_t i = 0; i < FRAMES_AT_ONCE; i++) {
         if (!rotate(frames, error))
@@ -89,7 +90,7 @@ bool frames_finish(struct frames *frames, struct error *error)
     return true;
 }
 
-void frames_free(struct frames **frames)
+void zstd_frames_free(struct zstd_frames **frames)
 {
     for (size_t i = 0; *frames && i < FRAMES_AT_ONCE; i++) {
         if ((*frames)->ring[i].running)

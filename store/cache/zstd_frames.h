@@ -7,13 +7,13 @@
 
 #include "store/util/stream.h"
 
-struct frames;
+struct zstd_frames;
 
-struct frames *frames_new(int level, struct sink *output);
-struct sink *frames_sink(struct frames *frames);
+struct zstd_frames *zstd_frames_new(int level, struct sink *output);
+struct sink *zstd_frames_sink(struct zstd_frames *frames);
 
 /* Writes out what is left. */
-bool frames_finish(struct frames *frames, struct error *error);
+bool zstd_frames_finish(struct zstd_frames *frames, struct error *error);
 
-void frames_free(struct frames **frames);
-#define AUTO_FRAMES CLEANUP(frames_free) struct frames
+void zstd_frames_free(struct zstd_frames **frames);
+#define AUTO_ZSTD_FRAMES CLEANUP(zstd_frames_free) struct zstd_frames

@@ -8,7 +8,7 @@
 enum { PAGE = 4096, MAPPING_LIMIT = 8 };
 
 /* It follows the code, which knows these offsets. Addresses are as linked. */
-struct plan {
+struct stub_data {
     uint64_t own_address;       /*  0 */
     uint64_t entry;             /*  8: the program's own */
     uint64_t table_address;     /* 16: its segment table */
@@ -163,7 +163,7 @@ static uint64_t round_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit * unit;
 }
 
-static bool plan_loader(const struct elf *loader, struct plan *plan)
+static bool plan_loader(const struct elf *loader, struct stub_data *plan)
 {
     size_t count = 0;
     Elf64_Phdr segment;
@@ -195,12 +195,12 @@ static bool write_at(int descriptor, const void *data, size_t size, uint64_t off
     return pwrite(descriptor, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-bool starter_install(int descriptor, const struct elf *program, const struct elf *loader,
-                     struct error *error)
+bool loader_stub_install(int descriptor, const struct elf *program, const struct elf *loader,
+                         struct error *error)
 {
     Elf64_Ehdr header = program->header;
     Elf64_Phdr table[PAGE / sizeof(Elf64_Phdr)];
-    struct plan plan = {.entry = header.e_entry, .table_size = header.e_phnum * sizeof *table};
+    struct stub_data plan = {.entry = header.e_entry, .table_size = header.e_phnum * sizeof *table};
     if (!plan_loader(loader, &plan))
         return error_set(error, "its loader is of an unknown kind");
     size_t count = 0;

@@ -11,5 +11,5 @@
 
 /* `program` views the file that is open as `descriptor`, as elf_edit_paths left it, with the
  * relative path as its interpreter. `loader` is the file that will be there. */
-bool starter_install(int descriptor, const struct elf *program, const struct elf *loader,
-                     struct error *error);
+bool loader_stub_install(int descriptor, const struct elf *program, const struct elf *loader,
+                         struct error *error);

@@ -4,37 +4,37 @@
 #include "store/util/interrupt.h"
 #include "store/util/text.h"
 
-struct node {
+struct diff_node {
     bool found;
     struct buffer text;
     struct derivation derivation;
 };
 
-struct step {
+struct diff_step {
     const char *before;
     const char *after;
     size_t parent; /* the step that led here; the first has none */
 };
 
-struct walk {
+struct diff_walk {
     struct derivation_reader *reader;
-    struct map nodes;          /* by path */
-    struct map visited;        /* "BEFORE AFTER" of each step */
-    VECTOR(struct step) steps; /* breadth first */
+    struct map nodes;               /* by path */
+    struct map visited;             /* "BEFORE AFTER" of each step */
+    VECTOR(struct diff_step) steps; /* breadth first */
     struct changes *changes;
 };
 
 /* One derivation of a pair, with the dependencies that the other lacks. */
 struct side {
-    const struct node *node;
+    const struct diff_node *node;
     struct dependencies inputs;
     struct dependencies sources;
 };
 
-static void walk_free(struct walk *walk)
+static void walk_free(struct diff_walk *walk)
 {
     VECTOR_EACH (entry, &walk->nodes) {
-        struct node *node = entry->value;
+        struct diff_node *node = entry->value;
         buffer_free(&node->text);
         derivation_free(&node->derivation);
         free(node);
@@ -50,13 +50,13 @@ static void side_free(struct side *side)
     free(side->sources.items);
 }
 
-static bool load(struct walk *walk, const char *path, const struct node **loaded,
+static bool load(struct diff_walk *walk, const char *path, const struct diff_node **loaded,
                  struct error *error)
 {
     *loaded = map_get(&walk->nodes, path);
     if (*loaded)
         return true;
-    struct node *node = NEW(struct node);
+    struct diff_node *node = NEW(struct diff_node);
     map_put(&walk->nodes, path, node);
     *loaded = node;
     return walk->reader->read(walk->reader, path, &node->text, &node->found, error) &&
@@ -64,14 +64,14 @@ static bool load(struct walk *walk, const char *path, const struct node **loaded
             derivation_parse(buffer_slice(&node->text), path, &node->derivation, error));
 }
 
-static void schedule(struct walk *walk, struct step step)
+static void schedule(struct diff_walk *walk, struct diff_step step)
 {
     AUTO_FREE char *key = text_format("%s %s", step.before, step.after);
     if (map_add(&walk->visited, key))
         VECTOR_PUSH(&walk->steps, step);
 }
 
-static void add_change(struct walk *walk, enum change_kind kind, const char *before,
+static void add_change(struct diff_walk *walk, enum change_kind kind, const char *before,
                        const char *after)
 {
     struct slice name = slice_of(store_path_name(after ? after : before));
@@ -84,7 +84,7 @@ static void add_change(struct walk *walk, enum change_kind kind, const char *bef
 
 /* Where each store path's digest last stands in the text: the lists of inputs and sources come
  * first and are sorted by digest, which says nothing about their roles. */
-static struct map index_mentions(const struct node *node)
+static struct map index_mentions(const struct diff_node *node)
 {
     struct map mentions = {0};
     const char *text = buffer_text(&node->text);
@@ -100,8 +100,8 @@ static size_t mention_of(const struct map *mentions, const char *path)
     return entry ? (size_t)entry->value : 0;
 }
 
-static bool list_own_dependencies(struct walk *walk, struct side *side, const struct node *other,
-                                  struct error *error)
+static bool list_own_dependencies(struct diff_walk *walk, struct side *side,
+                                  const struct diff_node *other, struct error *error)
 {
     AUTO_MAP shared = {0};
     VECTOR_EACH (input, &other->derivation.inputs)
@@ -115,7 +115,7 @@ static bool list_own_dependencies(struct walk *walk, struct side *side, const st
             VECTOR_PUSH(&side->sources,
                         (struct dependency){*source, mention_of(&mentions, *source), NULL});
     VECTOR_EACH (input, &side->node->derivation.inputs) {
-        const struct node *node = NULL;
+        const struct diff_node *node = NULL;
         if (map_has(&shared, input->path))
             continue;
         if (!load(walk, input->path, &node, error))
@@ -130,7 +130,8 @@ static bool list_own_dependencies(struct walk *walk, struct side *side, const st
     return true;
 }
 
-static void move_outputs(struct map *moves, const struct node *before, const struct node *after)
+static void move_outputs(struct map *moves, const struct diff_node *before,
+                         const struct diff_node *after)
 {
     VECTOR_EACH (output, &before->derivation.outputs) {
         const char *moved = derivation_output_path(&after->derivation, output->name);
@@ -141,18 +142,19 @@ static void move_outputs(struct map *moves, const struct node *before, const str
 
 /* Schedules the paired inputs, and notes how their paths moved. Returns false if one of them
  * cannot be read, and so its move is unknown. */
-static bool follow_pairs(struct walk *walk, size_t index, const struct side *old, struct map *moves)
+static bool follow_pairs(struct diff_walk *walk, size_t index, const struct side *old,
+                         struct map *moves)
 {
     bool all_known = true;
     VECTOR_EACH (input, &old->inputs) {
         if (!input->partner)
             continue;
-        const struct node *before = map_get(&walk->nodes, input->path);
-        const struct node *after = map_get(&walk->nodes, input->partner->path);
+        const struct diff_node *before = map_get(&walk->nodes, input->path);
+        const struct diff_node *after = map_get(&walk->nodes, input->partner->path);
         all_known &= before->found && after->found;
         moves_add(moves, input->path, input->partner->path);
         move_outputs(moves, before, after);
-        schedule(walk, (struct step){input->path, input->partner->path, index});
+        schedule(walk, (struct diff_step){input->path, input->partner->path, index});
     }
     VECTOR_EACH (source, &old->sources) {
         if (!source->partner)
@@ -163,7 +165,7 @@ static bool follow_pairs(struct walk *walk, size_t index, const struct side *old
     return all_known;
 }
 
-static void add_unpaired(struct walk *walk, const struct dependencies *old,
+static void add_unpaired(struct diff_walk *walk, const struct dependencies *old,
                          const struct dependencies *new)
 {
     VECTOR_EACH (dependency, old)
@@ -174,9 +176,9 @@ static void add_unpaired(struct walk *walk, const struct dependencies *old,
             add_change(walk, CHANGE_INPUT, NULL, dependency->path);
 }
 
-static bool take_step(struct walk *walk, size_t index, struct error *error)
+static bool take_step(struct diff_walk *walk, size_t index, struct error *error)
 {
-    struct step step = walk->steps.items[index];
+    struct diff_step step = walk->steps.items[index];
     CLEANUP(side_free) struct side old = {0};
     CLEANUP(side_free) struct side new = {0};
     if (!load(walk, step.before, &old.node, error) || !load(walk, step.after, &new.node, error))
@@ -205,7 +207,7 @@ static bool take_step(struct walk *walk, size_t index, struct error *error)
     return true;
 }
 
-static struct strings chain_to(const struct walk *walk, size_t index)
+static struct strings chain_to(const struct diff_walk *walk, size_t index)
 {
     AUTO_VECTOR(const char *) upwards = {0};
     for (;; index = walk->steps.items[index].parent) {
@@ -222,8 +224,8 @@ static struct strings chain_to(const struct walk *walk, size_t index)
 bool changes_find(struct derivation_reader *reader, const char *before, const char *after,
                   struct changes *changes, struct error *error)
 {
-    CLEANUP(walk_free) struct walk walk = {.reader = reader, .changes = changes};
-    schedule(&walk, (struct step){before, after, 0});
+    CLEANUP(walk_free) struct diff_walk walk = {.reader = reader, .changes = changes};
+    schedule(&walk, (struct diff_step){before, after, 0});
     for (size_t index = 0; index < walk.steps.count; index++) {
         size_t known = changes->count;
         if (!interrupt_check(error) || !take_step(&walk, index, error))

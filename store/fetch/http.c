@@ -17,8 +17,8 @@ LIBRARY_DEFINE(libcurl, "libcurl.so.4", LIBCURL_FUNCTIONS);
 enum { LONGEST_POLL_MS = 1000, WIDTH_LIMIT = 256, NETRC_LIMIT = 1 << 20 };
 
 /* A set of open connections, which one thread drives at a time. */
-struct lane {
-    struct lane *next; /* among the idle ones */
+struct transfer_lane {
+    struct transfer_lane *next; /* among the idle ones */
     CURLM *multi;
     size_t width;
     struct transfer slots[];
@@ -28,16 +28,16 @@ struct http_client {
     const struct fetch_settings *settings;
     struct reporter *reporter;
     pthread_mutex_t mutex; /* guards the rest */
-    struct lane *idle;
+    struct transfer_lane *idle;
     bool started;
     int netrc_copy; /* a file in memory, or -1 */
     char *netrc;    /* its name, or NULL */
 };
 
 /* One call of http_send_all. */
-struct batch {
+struct request_batch {
     struct http_client *client;
-    struct lane *lane;
+    struct transfer_lane *lane;
     struct http_exchange *exchanges;
     size_t count;
     size_t started;
@@ -54,7 +54,7 @@ struct http_client *http_open(const struct fetch_settings *settings, struct repo
 void http_close(struct http_client *client)
 {
     while (client->idle) {
-        struct lane *lane = client->idle;
+        struct transfer_lane *lane = client->idle;
         client->idle = lane->next;
         for (size_t i = 0; i < lane->width; i++)
             libcurl.curl_easy_cleanup(lane->slots[i].handle);
@@ -107,7 +107,8 @@ static bool client_start(struct http_client *client, struct error *error)
            error_set(error, "cannot start libcurl: %s", libcurl.curl_easy_strerror(result));
 }
 
-static bool lane_borrow(struct http_client *client, struct lane **borrowed, struct error *error)
+static bool lane_borrow(struct http_client *client, struct transfer_lane **borrowed,
+                        struct error *error)
 {
     WITH_MUTEX(&client->mutex);
     if (!client->started && !client_start(client, error))
@@ -125,13 +126,13 @@ static bool lane_borrow(struct http_client *client, struct lane **borrowed, stru
         width = WIDTH_LIMIT;
     /* By default it would close connections whenever few requests are in flight. */
     libcurl.curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)width);
-    *borrowed = memory_zeroed(1, sizeof(struct lane) + width * sizeof(struct transfer));
+    *borrowed = memory_zeroed(1, sizeof(struct transfer_lane) + width * sizeof(struct transfer));
     (*borrowed)->multi = multi;
     (*borrowed)->width = width;
     return true;
 }
 
-static void lane_return(struct http_client *client, struct lane *lane)
+static void lane_return(struct http_client *client, struct transfer_lane *lane)
 {
     for (struct transfer *slot = lane->slots; slot < lane->slots + lane->width; slot++) {
         if (!slot->exchange)
@@ -151,13 +152,13 @@ static bool check_multi(CURLMcode result, struct error *error)
            error_set(error, "libcurl failed: %s", libcurl.curl_multi_strerror(result));
 }
 
-static bool attempt(struct batch *batch, struct transfer *transfer, struct error *error)
+static bool attempt(struct request_batch *batch, struct transfer *transfer, struct error *error)
 {
     return transfer_prepare(transfer, error) &&
            check_multi(libcurl.curl_multi_add_handle(batch->lane->multi, transfer->handle), error);
 }
 
-static bool conclude(struct batch *batch, struct transfer *transfer, CURLcode result,
+static bool conclude(struct request_batch *batch, struct transfer *transfer, CURLcode result,
                      struct error *error)
 {
     libcurl.curl_multi_remove_handle(batch->lane->multi, transfer->handle);
@@ -171,9 +172,9 @@ static bool conclude(struct batch *batch, struct transfer *transfer, CURLcode re
 }
 
 /* Fills free slots, and starts the retries that are due. */
-static bool start_due(struct batch *batch, struct error *error)
+static bool start_due(struct request_batch *batch, struct error *error)
 {
-    struct lane *lane = batch->lane;
+    struct transfer_lane *lane = batch->lane;
     int64_t now = clock_milliseconds();
     for (struct transfer *slot = lane->slots; slot < lane->slots + lane->width; slot++) {
         if (!slot->exchange && batch->started < batch->count) {
@@ -191,9 +192,9 @@ static bool start_due(struct batch *batch, struct error *error)
 }
 
 /* Concludes the attempts that have ended or stalled, and says when to look again. */
-static bool conclude_ended(struct batch *batch, int64_t *wait, struct error *error)
+static bool conclude_ended(struct request_batch *batch, int64_t *wait, struct error *error)
 {
-    struct lane *lane = batch->lane;
+    struct transfer_lane *lane = batch->lane;
     int queued = 0;
     for (CURLMsg *message; (message = libcurl.curl_multi_info_read(lane->multi, &queued));) {
         char *transfer = NULL;
@@ -216,7 +217,7 @@ static bool conclude_ended(struct batch *batch, int64_t *wait, struct error *err
     return true;
 }
 
-static bool drive(struct batch *batch, struct error *error)
+static bool drive(struct request_batch *batch, struct error *error)
 {
     CURLM *multi = batch->lane->multi;
     while (batch->finished < batch->count) {
@@ -259,7 +260,7 @@ bool http_send_all(struct http_client *client, struct http_exchange *exchanges, 
     }
     if (count == 0)
         return true;
-    struct batch batch = {.client = client, .exchanges = exchanges, .count = count};
+    struct request_batch batch = {.client = client, .exchanges = exchanges, .count = count};
     if (!lane_borrow(client, &batch.lane, error))
         return false;
     bool succeeded = drive(&batch, error);

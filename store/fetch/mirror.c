@@ -17,12 +17,12 @@ static const struct known_mirror {
     const char *public_archive; /* or NULL */
     bool dated;                 /* the public archive has a folder for each moment */
 } known_mirrors[] = {
-    {"conda-forge", machine_conda_addresses, "https://prefix.dev/conda-forge", false},
-    {"debian", machine_apt_addresses, "https://snapshot.debian.org/archive/debian", true},
-    {"debian-security", machine_apt_addresses,
+    {"conda-forge", host_config_conda_addresses, "https://prefix.dev/conda-forge", false},
+    {"debian", host_config_apt_addresses, "https://snapshot.debian.org/archive/debian", true},
+    {"debian-security", host_config_apt_addresses,
      "https://snapshot.debian.org/archive/debian-security", true},
     {"nvidia", NULL, "https://developer.download.nvidia.com/compute/cuda/redist", false},
-    {"pypi", machine_pip_addresses, NULL, false},
+    {"pypi", host_config_pip_addresses, NULL, false},
 };
 
 struct mirrors {
@@ -114,7 +114,7 @@ static bool add_configured(struct mirrors *mirrors, const char *name, const char
                 slice_skip_suffix(&address, "/");
                 AUTO_FREE char *root =
                     text_format("%.*s/%s", SLICE_PRINT(address), named ? "" : name);
-                machine_add_address(addresses, slice_of(root));
+                host_config_add_address(addresses, slice_of(root));
             } else {
                 error_set(error, "the mirrors setting holds something that is not an address");
                 return error_hint(error, "write NAME=URL or NAME=/FOLDER, with %%20 for a space");

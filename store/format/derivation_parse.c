@@ -2,19 +2,19 @@
 #include "store/format/derivation.h"
 #include "store/util/text.h"
 
-struct parser {
+struct derivation_parser {
     char *start;
     char *next; /* the text ends in NUL, and holds no other */
     struct derivation *derivation;
     struct error *error;
 };
 
-static bool fail_here(struct parser *parser, const char *what)
+static bool fail_here(struct derivation_parser *parser, const char *what)
 {
     return error_set(parser->error, "%s at byte %td", what, parser->next - parser->start);
 }
 
-static bool accept(struct parser *parser, char wanted)
+static bool accept(struct derivation_parser *parser, char wanted)
 {
     if (*parser->next != wanted)
         return false;
@@ -22,7 +22,7 @@ static bool accept(struct parser *parser, char wanted)
     return true;
 }
 
-static bool expect(struct parser *parser, char wanted)
+static bool expect(struct derivation_parser *parser, char wanted)
 {
     return accept(parser, wanted) || error_set(parser->error, "expected '%c' at byte %td", wanted,
                                                parser->next - parser->start);
@@ -38,7 +38,7 @@ static char unescape(char escaped)
     }
 }
 
-static bool parse_string(struct parser *parser, const char **string)
+static bool parse_string(struct derivation_parser *parser, const char **string)
 {
     *string = "";
     if (!expect(parser, '"'))
@@ -61,12 +61,13 @@ static bool parse_string(struct parser *parser, const char **string)
     }
 }
 
-static bool parse_path(struct parser *parser, const char **path)
+static bool parse_path(struct derivation_parser *parser, const char **path)
 {
     return parse_string(parser, path) && store_path_check(slice_of(*path), parser->error);
 }
 
-static bool parse_list(struct parser *parser, bool (*parse_item)(struct parser *parser))
+static bool parse_list(struct derivation_parser *parser,
+                       bool (*parse_item)(struct derivation_parser *parser))
 {
     if (!expect(parser, '['))
         return false;
@@ -80,7 +81,8 @@ static bool parse_list(struct parser *parser, bool (*parse_item)(struct parser *
 }
 
 /* Checks the last two items of a vector whose items start with their key. */
-static bool check_order(struct parser *parser, const void *items, size_t count, size_t size)
+static bool check_order(struct derivation_parser *parser, const void *items, size_t count,
+                        size_t size)
 {
     if (count < 2)
         return true;
@@ -92,7 +94,8 @@ static bool check_order(struct parser *parser, const void *items, size_t count, 
 #define CHECK_ORDER(parser, vector) \
     check_order(parser, (vector).items, (vector).count, sizeof *(vector).items)
 
-static bool parse_fixed_hash(struct parser *parser, struct slice method, const char *digits)
+static bool parse_fixed_hash(struct derivation_parser *parser, struct slice method,
+                             const char *digits)
 {
     struct content_address *fixed = &parser->derivation->fixed;
     fixed->method = slice_skip_prefix(&method, "r:") ? CONTENT_NAR : CONTENT_FLAT;
@@ -101,7 +104,7 @@ static bool parse_fixed_hash(struct parser *parser, struct slice method, const c
            hash_parse(slice_of(digits), algorithm, &fixed->hash, parser->error);
 }
 
-static bool parse_output(struct parser *parser)
+static bool parse_output(struct derivation_parser *parser)
 {
     struct derivation_output output;
     const char *method;
@@ -123,7 +126,7 @@ static bool parse_output(struct parser *parser)
     return CHECK_ORDER(parser, parser->derivation->outputs);
 }
 
-static bool parse_input_output(struct parser *parser)
+static bool parse_input_output(struct derivation_parser *parser)
 {
     struct derivation *derivation = parser->derivation;
     struct derivation_input *input = &derivation->inputs.items[derivation->inputs.count - 1];
@@ -134,7 +137,7 @@ static bool parse_input_output(struct parser *parser)
     return CHECK_ORDER(parser, input->outputs);
 }
 
-static bool parse_input(struct parser *parser)
+static bool parse_input(struct derivation_parser *parser)
 {
     struct derivation_input input = {0};
     if (!expect(parser, '(') || !parse_path(parser, &input.path) || !expect(parser, ','))
@@ -146,7 +149,7 @@ static bool parse_input(struct parser *parser)
            parse_list(parser, parse_input_output) && expect(parser, ')');
 }
 
-static bool parse_source(struct parser *parser)
+static bool parse_source(struct derivation_parser *parser)
 {
     const char *path;
     if (!parse_path(parser, &path))
@@ -156,14 +159,14 @@ static bool parse_source(struct parser *parser)
 }
 
 /* Nix prints it without escapes, so one that needs them has no text to hash. */
-static bool parse_system(struct parser *parser)
+static bool parse_system(struct derivation_parser *parser)
 {
     const char **system = &parser->derivation->system;
     return parse_string(parser, system) &&
            (!strpbrk(*system, "\"\\") || fail_here(parser, "the system has a quote or backslash"));
 }
 
-static bool parse_argument(struct parser *parser)
+static bool parse_argument(struct derivation_parser *parser)
 {
     const char *argument;
     if (!parse_string(parser, &argument))
@@ -172,7 +175,7 @@ static bool parse_argument(struct parser *parser)
     return true;
 }
 
-static bool parse_variable(struct parser *parser)
+static bool parse_variable(struct derivation_parser *parser)
 {
     struct derivation_variable variable;
     if (!expect(parser, '(') || !parse_string(parser, &variable.name) || !expect(parser, ',') ||
@@ -182,7 +185,7 @@ static bool parse_variable(struct parser *parser)
     return CHECK_ORDER(parser, parser->derivation->environment);
 }
 
-static bool parse_fields(struct parser *parser)
+static bool parse_fields(struct derivation_parser *parser)
 {
     struct derivation *derivation = parser->derivation;
     if (!text_starts_with(parser->next, "Derive("))
@@ -223,7 +226,7 @@ bool derivation_parse(struct slice text, const char *path, struct derivation *de
     derivation->storage = storage;
     derivation->name = memcpy(storage, name.data, name.length);
     char *start = memcpy(storage + name.length + 1, text.data, text.length);
-    struct parser parser = {start, start, derivation, error};
+    struct derivation_parser parser = {start, start, derivation, error};
     return (parse_fields(&parser) && check_outputs(derivation, error)) ||
            error_context(error, "cannot read derivation '%s'", path);
 }

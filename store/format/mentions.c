@@ -8,7 +8,7 @@
 
 enum { BYTES_BEFORE = 32, BYTES_AFTER = 48 };
 
-struct search {
+struct mention_search {
     struct tree_visitor visitor;
     const struct strings *paths;
     struct mentions *mentions;
@@ -40,7 +40,7 @@ static char *excerpt_around(struct slice text, struct slice digest)
 static bool search_entry(struct tree_visitor *visitor, struct tree_entry *entry,
                          struct error *error)
 {
-    struct search *search = CONTAINER_OF(visitor, struct search, visitor);
+    struct mention_search *search = CONTAINER_OF(visitor, struct mention_search, visitor);
     AUTO_MAPPING contents = {0};
     AUTO_FREE char *target = NULL;
     if ((entry->type == TREE_FILE && !mapping_open(entry->at, entry->name, &contents, error)) ||
@@ -60,7 +60,7 @@ static bool search_entry(struct tree_visitor *visitor, struct tree_entry *entry,
 bool mentions_find(int at, const char *tree, const struct strings *paths, struct mentions *mentions,
                    struct error *error)
 {
-    struct search search = {{.enter = search_entry}, paths, mentions};
+    struct mention_search search = {{.enter = search_entry}, paths, mentions};
     return tree_walk(at, tree, &search.visitor, error);
 }
 

@@ -29,7 +29,7 @@ struct tree_writer {
 };
 
 /* Where an entry goes. */
-struct place {
+struct entry_place {
     const char *path; /* as given, for messages */
     int parent;       /* belongs to the writer, and holds until the next lookup */
     const char *name; /* the root's, or `storage` */
@@ -73,7 +73,7 @@ static void shorten_chain(struct tree_writer *writer, size_t count)
 }
 
 /* Makes `place` a parent: it moves into the directory that it named, at `depth` in the chain. */
-static bool enter(struct tree_writer *writer, size_t depth, struct place *place,
+static bool enter(struct tree_writer *writer, size_t depth, struct entry_place *place,
                   struct error *error)
 {
     if (depth >= writer->chain.count || !text_equal(writer->chain.items[depth].name, place->name)) {
@@ -93,7 +93,7 @@ static bool enter(struct tree_writer *writer, size_t depth, struct place *place,
     return true;
 }
 
-static bool locate(struct tree_writer *writer, const char *path, struct place *place,
+static bool locate(struct tree_writer *writer, const char *path, struct entry_place *place,
                    struct error *error)
 {
     place->path = path[0] ? path : writer->root;
@@ -113,11 +113,11 @@ static bool locate(struct tree_writer *writer, const char *path, struct place *p
     return true;
 }
 
-enum outcome { OUTCOME_FAILED, OUTCOME_SKIPPED, OUTCOME_RETRY };
+enum write_outcome { OUTCOME_FAILED, OUTCOME_SKIPPED, OUTCOME_RETRY };
 
 /* Decides what follows from `errno` after an exclusive creation has failed. */
-static enum outcome settle(const struct tree_writer *writer, const struct place *place,
-                           struct error *error)
+static enum write_outcome settle(const struct tree_writer *writer, const struct entry_place *place,
+                                 struct error *error)
 {
     if (errno != EEXIST)
         error_system(error, "cannot create '%s'", place->path);
@@ -134,7 +134,7 @@ static enum outcome settle(const struct tree_writer *writer, const struct place 
     return OUTCOME_FAILED;
 }
 
-static bool is_directory(const struct place *place)
+static bool is_directory(const struct entry_place *place)
 {
     int saved = errno;
     struct stat status;
@@ -145,10 +145,10 @@ static bool is_directory(const struct place *place)
 
 bool tree_writer_directory(struct tree_writer *writer, const char *path, struct error *error)
 {
-    struct place place;
+    struct entry_place place;
     if (!locate(writer, path, &place, error))
         return false;
-    enum outcome outcome = OUTCOME_RETRY;
+    enum write_outcome outcome = OUTCOME_RETRY;
     while (outcome == OUTCOME_RETRY) {
         if (mkdirat(place.parent, place.name, 0755) == 0 ||
             (writer->conflict != TREE_REFUSE_MERGING && is_directory(&place)))
@@ -164,10 +164,10 @@ bool tree_writer_link(struct tree_writer *writer, const char *path, const char *
     if (!target[0] || strlen(target) > TREE_TARGET_LIMIT)
         return error_set(error, "the target of the link '%s' is not 1 to %d bytes long", path,
                          TREE_TARGET_LIMIT);
-    struct place place;
+    struct entry_place place;
     if (!locate(writer, path, &place, error))
         return false;
-    enum outcome outcome = OUTCOME_RETRY;
+    enum write_outcome outcome = OUTCOME_RETRY;
     while (outcome == OUTCOME_RETRY) {
         if (symlinkat(target, place.parent, place.name) == 0)
             return true;
@@ -179,7 +179,7 @@ bool tree_writer_link(struct tree_writer *writer, const char *path, const char *
 bool tree_writer_hard_link(struct tree_writer *writer, const char *path, const char *existing,
                            struct error *error)
 {
-    struct place from;
+    struct entry_place from;
     struct stat original;
     if (!locate(writer, existing, &from, error))
         return error_context(error, "in the hard link '%s'", path);
@@ -191,7 +191,7 @@ bool tree_writer_hard_link(struct tree_writer *writer, const char *path, const c
     if (parent < 0)
         return error_system(error, "cannot create '%s'", path);
 
-    struct place to;
+    struct entry_place to;
     if (!locate(writer, path, &to, error))
         return false;
     /* tar stores a file that it was given twice as a link to itself. */
@@ -199,7 +199,7 @@ bool tree_writer_hard_link(struct tree_writer *writer, const char *path, const c
     if (fstatat(to.parent, to.name, &present, AT_SYMLINK_NOFOLLOW) == 0 &&
         present.st_dev == original.st_dev && present.st_ino == original.st_ino)
         return true;
-    enum outcome outcome = OUTCOME_RETRY;
+    enum write_outcome outcome = OUTCOME_RETRY;
     while (outcome == OUTCOME_RETRY) {
         if (linkat(parent, from.name, to.parent, to.name, 0) == 0)
             return true;
@@ -232,14 +232,14 @@ static bool write_contents(struct sink *sink, const void *data, size_t length, s
 bool tree_writer_open_file(struct tree_writer *writer, const char *path, bool executable,
                            struct sink **contents, struct error *error)
 {
-    struct place place;
+    struct entry_place place;
     if (!tree_writer_close_file(writer, error) || !locate(writer, path, &place, error))
         return false;
     free(writer->file_path);
     writer->file_path = text_copy(place.path);
     writer->unflushed = 0;
     *contents = &writer->sink;
-    enum outcome outcome = OUTCOME_RETRY;
+    enum write_outcome outcome = OUTCOME_RETRY;
     while (outcome == OUTCOME_RETRY) {
         /* O_EXCL also refuses to follow a link. */
         writer->file = openat(place.parent, place.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,

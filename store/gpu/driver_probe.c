@@ -25,7 +25,7 @@ enum {
 };
 
 /* In memory that the child shares with its parent. */
-struct answers {
+struct probe_results {
     char load_failure[512];
     int version;
     int status; /* of cuInit */
@@ -34,7 +34,7 @@ struct answers {
     char gpus[GPU_LIMIT][160];
 };
 
-static void ask_for_gpus(void *library, struct answers *answers)
+static void ask_for_gpus(void *library, struct probe_results *answers)
 {
     int (*get)(int *, int) = dlsym(library, "cuDeviceGet");
     int (*get_name)(char *, int, int) = dlsym(library, "cuDeviceGetName");
@@ -53,7 +53,7 @@ static void ask_for_gpus(void *library, struct answers *answers)
     }
 }
 
-static void ask(const char *path, struct answers *answers)
+static void ask(const char *path, struct probe_results *answers)
 {
     void *library = dlopen(path, RTLD_NOW);
     int (*get_version)(int *) = library ? dlsym(library, "cuDriverGetVersion") : NULL;
@@ -72,7 +72,7 @@ static void ask(const char *path, struct answers *answers)
         snprintf(answers->status_text, sizeof answers->status_text, ": %s", text);
 }
 
-static bool judge(const struct answers *answers, int ending, struct error *error)
+static bool judge(const struct probe_results *answers, int ending, struct error *error)
 {
     if (WIFSIGNALED(ending))
         return error_set(error, "the driver %s when asked for its GPUs",
@@ -107,7 +107,7 @@ bool driver_probe_nvidia(const struct driver *driver, struct driver_report *repo
                          struct error *error)
 {
     report->release = nvidia_release(driver->cuda);
-    struct answers *answers =
+    struct probe_results *answers =
         mmap(NULL, sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (answers == MAP_FAILED)
         return error_system(error, "cannot map memory");

@@ -124,16 +124,16 @@ static int compare_ranges(const void *a, const void *b)
 static bool lock_places(const struct group *group, int *locks, struct error *error)
 {
     size_t count = group->items.count;
-    if (!lock_file_open(group->store, locks, error))
+    if (!range_locks_open(group->store, locks, error))
         return false;
     if (count > SINGLE_LOCK_LIMIT)
-        return lock_wait(*locks, LOCK_PLACEMENT, LOCK_EXCLUSIVE, error);
+        return range_lock_wait(*locks, LOCK_PLACEMENT, LOCK_EXCLUSIVE, error);
     struct lock_range ranges[SINGLE_LOCK_LIMIT];
     for (size_t i = 0; i < count; i++)
         ranges[i] = lock_range_of_path(LOCK_PLACEMENT, group->items.items[i].info->path);
     qsort(ranges, count, sizeof *ranges, compare_ranges);
     for (size_t i = 0; i < count; i++)
-        if (!lock_wait(*locks, ranges[i], LOCK_EXCLUSIVE, error))
+        if (!range_lock_wait(*locks, ranges[i], LOCK_EXCLUSIVE, error))
             return false;
     return true;
 }
@@ -144,7 +144,7 @@ static bool clear_place(struct group *group, const char *path, struct error *err
     if (!group->trash.path &&
         (!transactions_sync(store, error) || !staging_create(store, &group->trash, error)))
         return false;
-    return remains_evict(store, path, &group->trash, error);
+    return invalid_paths_evict(store, path, &group->trash, error);
 }
 
 static bool place_text(struct group *group, const struct item *item, struct error *error)
@@ -266,7 +266,7 @@ static bool commit_group(struct group *group, struct error *error)
             group->culprit = item->info;
             return false;
         }
-    AUTO_LOCK_FILE locks = -1;
+    AUTO_RANGE_LOCKS locks = -1;
     if (!order_items(group, error) || !lock_places(group, &locks, error) ||
         !drop_valid(group, error) || !drop_intact(group, error))
         return false;

@@ -13,7 +13,7 @@
 
 /* Below the state directory. */
 #define STATE_DATABASE "db.sqlite"
-#define STATE_LEDGER "ledger"
+#define STATE_RECORD_LOG "ledger"
 #define STATE_LOCKS "locks"
 #define STATE_RESERVE "reserve"
 #define STATE_ROOTS "gcroots"
@@ -21,7 +21,7 @@
 #define STATE_STAGING "staging"
 
 /* This handle's file in STATE_SESSIONS: see session.h. */
-struct session {
+struct store_session {
     pthread_mutex_t mutex;
     char *name; /* NULL until the first temporary root or staging directory */
     int file;
@@ -54,7 +54,7 @@ struct store {
     pthread_mutex_t writer_mutex;
     pthread_mutex_t database_mutex;
     struct database database;
-    struct session session;
+    struct store_session session;
     struct syncer syncer;
 };
 

@@ -9,8 +9,8 @@
 #include "store/local/transaction.h"
 #include "store/util/file.h"
 
-bool remains_evict(struct store *store, const char *path, const struct staging *trash,
-                   struct error *error)
+bool invalid_paths_evict(struct store *store, const char *path, const struct staging *trash,
+                         struct error *error)
 {
     const char *name = store_path_base_name(path);
     if (unlinkat(store->at_store, name, 0) == 0 || errno == ENOENT)
@@ -44,8 +44,8 @@ static void note_root(void *roots, const char *path, unsigned process)
     map_add(roots, path);
 }
 
-bool remains_remove(struct store *store, const struct strings *paths, struct strings *removed,
-                    struct error *error)
+bool invalid_paths_remove(struct store *store, const struct strings *paths, struct strings *removed,
+                          struct error *error)
 {
     AUTO_STRINGS suspects = {0};
     if (!select_remains(store, paths, &suspects, error))
@@ -60,7 +60,7 @@ bool remains_remove(struct store *store, const struct strings *paths, struct str
 
     /* Whoever writes a path holds it as a root until it is valid. So one that has no root, and
      * after that is found invalid, is nobody's. */
-    AUTO_LOCK_FILE gate = -1;
+    AUTO_RANGE_LOCKS gate = -1;
     AUTO_MAP roots = {0};
     AUTO_STRINGS remains = {0};
     if (!sessions_close_gate(store, &gate, error) ||
@@ -70,7 +70,7 @@ bool remains_remove(struct store *store, const struct strings *paths, struct str
     VECTOR_EACH (path, &remains) {
         if (map_has(&roots, *path))
             continue;
-        if (!remains_evict(store, *path, &trash, error))
+        if (!invalid_paths_evict(store, *path, &trash, error))
             return false;
         if (removed)
             strings_add(removed, *path);

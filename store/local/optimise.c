@@ -143,7 +143,7 @@ static bool link_copies(struct optimiser *optimiser, struct error *error)
 
 bool store_optimise(struct store *store, struct savings *savings, struct error *error)
 {
-    AUTO_LOCK_FILE lock = -1;
+    AUTO_RANGE_LOCKS lock = -1;
     AUTO_STRINGS paths = {0};
     CLEANUP(optimiser_free)
     struct optimiser optimiser = {{.enter = note_file}, store, .savings = savings};

@@ -11,13 +11,13 @@ enum { LONGEST_PAUSE = 100 }; /* milliseconds */
 bool path_lock_try(struct store *store, const struct strings *paths, struct path_lock *lock,
                    struct error *error)
 {
-    AUTO_LOCK_FILE file = -1;
-    if (!store_prepare(store, error) || !lock_file_open(store, &file, error))
+    AUTO_RANGE_LOCKS file = -1;
+    if (!store_prepare(store, error) || !range_locks_open(store, &file, error))
         return false;
     bool held = true;
     for (size_t i = 0; held && i < paths->count; i++)
-        if (!lock_try(file, lock_range_of_path(LOCK_PRODUCTION, paths->items[i]), LOCK_EXCLUSIVE,
-                      &held, error))
+        if (!range_lock_try(file, lock_range_of_path(LOCK_PRODUCTION, paths->items[i]),
+                            LOCK_EXCLUSIVE, &held, error))
             return false;
     *lock = held ? (struct path_lock){true, file_take(&file)} : (struct path_lock){0};
     return true;
@@ -40,6 +40,6 @@ bool path_lock_wait(struct store *store, const struct strings *paths, struct pat
 void path_lock_release(struct path_lock *lock)
 {
     if (lock->held)
-        lock_file_close(&lock->descriptor);
+        range_locks_close(&lock->descriptor);
     *lock = (struct path_lock){0};
 }

@@ -27,14 +27,14 @@ struct lock_range lock_range_of_path(struct lock_range region, const char *path)
     return (struct lock_range){region.start + (off_t)(number % (uint64_t)region.length), 1};
 }
 
-bool lock_try(int file, struct lock_range range, enum lock_mode mode, bool *held,
-              struct error *error)
+bool range_lock_try(int file, struct lock_range range, enum lock_mode mode, bool *held,
+                    struct error *error)
 {
     *held = request(file, F_OFD_SETLK, range, mode) == 0;
     return *held || errno == EAGAIN || errno == EACCES || fail(error);
 }
 
-bool lock_wait(int file, struct lock_range range, enum lock_mode mode, struct error *error)
+bool range_lock_wait(int file, struct lock_range range, enum lock_mode mode, struct error *error)
 {
     while (request(file, F_OFD_SETLKW, range, mode) != 0) {
         if (errno != EINTR)
@@ -45,37 +45,37 @@ bool lock_wait(int file, struct lock_range range, enum lock_mode mode, struct er
     return true;
 }
 
-void lock_release(int file, struct lock_range range)
+void range_lock_release(int file, struct lock_range range)
 {
     request(file, F_OFD_SETLK, range, F_UNLCK);
 }
 
-bool lock_is_taken(int file, struct lock_range range)
+bool range_lock_is_taken(int file, struct lock_range range)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_start = range.start, .l_len = range.length};
     return fcntl(file, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
-bool lock_file_open(struct store *store, int *file, struct error *error)
+bool range_locks_open(struct store *store, int *file, struct error *error)
 {
     return file_open(store->at_state, STATE_LOCKS, O_RDWR | O_CREAT, file, error) ||
            error_context(error, "in '%s'", store->state_directory);
 }
 
-void lock_file_close(int *file)
+void range_locks_close(int *file)
 {
     if (*file >= 0)
-        lock_release(*file, (struct lock_range){0});
+        range_lock_release(*file, (struct lock_range){0});
     file_close(file);
 }
 
-bool lock_file_hold(struct store *store, struct lock_range range, enum lock_mode mode,
-                    const char *awaits, int *file, struct error *error)
+bool range_lock_hold(struct store *store, struct lock_range range, enum lock_mode mode,
+                     const char *awaits, int *file, struct error *error)
 {
     bool held = false;
-    if (!lock_file_open(store, file, error) || !lock_try(*file, range, mode, &held, error))
+    if (!range_locks_open(store, file, error) || !range_lock_try(*file, range, mode, &held, error))
         return false;
     if (!held)
         report(store->reporter, REPORT_NOTICE, "waiting for %s", awaits);
-    return held || lock_wait(*file, range, mode, error);
+    return held || range_lock_wait(*file, range, mode, error);
 }

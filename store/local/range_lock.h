@@ -18,32 +18,32 @@ struct lock_range {
 #define LOCK_COLLECTOR ((struct lock_range){2, 1}) /* sharing it keeps every valid path valid */
 #define LOCK_GATE ((struct lock_range){3, 1})      /* shared to add a root, exclusive to delete */
 #define LOCK_PLACEMENT ((struct lock_range){1LL << 60, 1LL << 60})  /* to put paths in place */
-#define LOCK_PRODUCTION ((struct lock_range){2LL << 60, 1LL << 60}) /* lock.h */
+#define LOCK_PRODUCTION ((struct lock_range){2LL << 60, 1LL << 60}) /* path_lock.h */
 
 /* The byte that stands for a path in one of the last two. */
 struct lock_range lock_range_of_path(struct lock_range region, const char *path);
 
 enum lock_mode { LOCK_SHARED = F_RDLCK, LOCK_EXCLUSIVE = F_WRLCK };
 
-bool lock_try(int file, struct lock_range range, enum lock_mode mode, bool *held,
-              struct error *error);
+bool range_lock_try(int file, struct lock_range range, enum lock_mode mode, bool *held,
+                    struct error *error);
 
 /* For locks that are held briefly. */
-bool lock_wait(int file, struct lock_range range, enum lock_mode mode, struct error *error);
+bool range_lock_wait(int file, struct lock_range range, enum lock_mode mode, struct error *error);
 
-void lock_release(int file, struct lock_range range);
+void range_lock_release(int file, struct lock_range range);
 
 /* Whether another open file holds it. In doubt, one does. */
-bool lock_is_taken(int file, struct lock_range range);
+bool range_lock_is_taken(int file, struct lock_range range);
 
 /* Opens STATE_LOCKS afresh. */
-bool lock_file_open(struct store *store, int *file, struct error *error);
+bool range_locks_open(struct store *store, int *file, struct error *error);
 
 /* Releases everything, even if a forked child has a copy of the descriptor. Ignores -1. */
-void lock_file_close(int *file);
-#define AUTO_LOCK_FILE CLEANUP(lock_file_close) int
+void range_locks_close(int *file);
+#define AUTO_RANGE_LOCKS CLEANUP(range_locks_close) int
 
 /* Opens STATE_LOCKS and takes a lock that may be held for long, telling the user what it `awaits`.
  */
-bool lock_file_hold(struct store *store, struct lock_range range, enum lock_mode mode,
-                    const char *awaits, int *file, struct error *error);
+bool range_lock_hold(struct store *store, struct lock_range range, enum lock_mode mode,
+                     const char *awaits, int *file, struct error *error);

@@ -14,7 +14,7 @@
 #include "store/util/text.h"
 
 #define VERSION "1"
-#define REWRITTEN STATE_LEDGER ".new"
+#define REWRITTEN STATE_RECORD_LOG ".new"
 
 enum field {
     FIELD_VERSION,
@@ -44,7 +44,7 @@ static struct checksum checksum_of(struct slice fields)
 }
 
 /* The line break comes first, so that a line that a kill cut short does not spoil the next. */
-void ledger_format(const struct path_info *info, struct buffer *lines)
+void record_log_format(const struct path_info *info, struct buffer *lines)
 {
     size_t checksum_at = lines->length + 1;
     size_t fields_at = checksum_at + CHECKSUM_LENGTH + 1;
@@ -71,12 +71,12 @@ static bool write_lines(int file, struct slice lines, struct error *error)
     return sink_write(&sink.sink, lines.data, lines.length, error);
 }
 
-bool ledger_append(struct store *store, struct slice lines, struct error *error)
+bool record_log_append(struct store *store, struct slice lines, struct error *error)
 {
     AUTO_CLOSE int file = -1;
-    return lines.length == 0 ||
-           (file_open(store->at_state, STATE_LEDGER, O_WRONLY | O_CREAT | O_APPEND, &file, error) &&
-            write_lines(file, lines, error));
+    return lines.length == 0 || (file_open(store->at_state, STATE_RECORD_LOG,
+                                           O_WRONLY | O_CREAT | O_APPEND, &file, error) &&
+                                 write_lines(file, lines, error));
 }
 
 static char *path_of(struct slice name)
@@ -112,10 +112,10 @@ static bool parse(struct slice rest, struct path_info *info)
     return record_check(info, &ignored);
 }
 
-bool ledger_read(struct store *store, struct path_infos *infos, struct error *error)
+bool record_log_read(struct store *store, struct path_infos *infos, struct error *error)
 {
     AUTO_MAPPING contents = {0};
-    if (!mapping_open(store->at_state, STATE_LEDGER, &contents, error))
+    if (!mapping_open(store->at_state, STATE_RECORD_LOG, &contents, error))
         return error_context(error, "in '%s'", store->state_directory);
     AUTO_MAP seen = {0};
     for (size_t end = contents.length; end > 0;) {
@@ -149,7 +149,7 @@ static bool write_records(struct transaction *transaction, int file, struct erro
         AUTO_PATH_INFO info = {0};
         going = record_read(transaction, query_integer(&query, 0), &info, error);
         if (going)
-            ledger_format(&info, &lines);
+            record_log_format(&info, &lines);
         if (going && lines.length >= STREAM_CHUNK_SIZE) {
             going = write_lines(file, buffer_slice(&lines), error);
             buffer_truncate(&lines, 0);
@@ -158,7 +158,7 @@ static bool write_records(struct transaction *transaction, int file, struct erro
     return query_finish(&query, error) && going && write_lines(file, buffer_slice(&lines), error);
 }
 
-bool ledger_rewrite(struct store *store, struct error *error)
+bool record_log_rewrite(struct store *store, struct error *error)
 {
     AUTO_TRANSACTION transaction = {0};
     AUTO_CLOSE int file = -1;
@@ -167,7 +167,7 @@ bool ledger_rewrite(struct store *store, struct error *error)
         return false;
     if (write_records(&transaction, file, error) &&
         (((!store->durable || fdatasync(file) == 0) &&
-          renameat(store->at_state, REWRITTEN, store->at_state, STATE_LEDGER) == 0) ||
+          renameat(store->at_state, REWRITTEN, store->at_state, STATE_RECORD_LOG) == 0) ||
          error_system(error, "cannot write the store's ledger")))
         return true;
     unlinkat(store->at_state, REWRITTEN, 0);

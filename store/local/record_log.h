@@ -9,13 +9,13 @@
 #include "store/local/handle.h"
 #include "store/util/buffer.h"
 
-void ledger_format(const struct path_info *info, struct buffer *lines);
+void record_log_format(const struct path_info *info, struct buffer *lines);
 
 /* The caller holds the writer's lock. */
-bool ledger_append(struct store *store, struct slice lines, struct error *error);
+bool record_log_append(struct store *store, struct slice lines, struct error *error);
 
 /* The latest sound record of each path. */
-bool ledger_read(struct store *store, struct path_infos *infos, struct error *error);
+bool record_log_read(struct store *store, struct path_infos *infos, struct error *error);
 
-/* Replaces the ledger with what the database holds. */
-bool ledger_rewrite(struct store *store, struct error *error);
+/* Replaces the record log with what the database holds. */
+bool record_log_rewrite(struct store *store, struct error *error);

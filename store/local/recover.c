@@ -1,4 +1,4 @@
-/* Building a new database from the ledger and the files themselves. */
+/* Building a new database from the record log and the files themselves. */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -90,7 +90,8 @@ static bool rename_state(struct store *store, const char *from, const char *to, 
 static bool rebuild(struct store *store, struct error *error)
 {
     CLEANUP(survey_free) struct survey survey = {.store = store};
-    if (file_exists(store->at_state, STATE_LEDGER) && !ledger_read(store, &survey.infos, error))
+    if (file_exists(store->at_state, STATE_RECORD_LOG) &&
+        !record_log_read(store, &survey.infos, error))
         return false;
     path_infos_sort(&survey.infos);
     survey.intact = memory_zeroed(survey.infos.count + 1, sizeof *survey.intact);
@@ -114,7 +115,7 @@ bool store_recover(struct store *store, bool *rebuilt, struct error *error)
 {
     *rebuilt = false;
     if (store_check_database(store, error))
-        return ledger_rewrite(store, error);
+        return record_log_rewrite(store, error);
     if (!database_error_is_damage(error))
         return false;
     report(store->reporter, REPORT_WARNING, "%s", error->message);
@@ -122,13 +123,13 @@ bool store_recover(struct store *store, bool *rebuilt, struct error *error)
     session_end(store);
     store->prepared = false;
     {
-        AUTO_LOCK_FILE alone = -1;
+        AUTO_RANGE_LOCKS alone = -1;
         if (!store_prepare_directories(store, error) ||
-            !lock_file_hold(store, LOCK_USERS, LOCK_EXCLUSIVE,
-                            "other kiln processes to leave the store", &alone, error) ||
+            !range_lock_hold(store, LOCK_USERS, LOCK_EXCLUSIVE,
+                             "other kiln processes to leave the store", &alone, error) ||
             !rebuild(store, error))
             return false;
     }
     *rebuilt = true;
-    return ledger_rewrite(store, error);
+    return record_log_rewrite(store, error);
 }

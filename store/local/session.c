@@ -34,10 +34,10 @@ static bool create_file(struct store *store, struct error *error)
     bool held = false;
     if (!directory_create(store->at_state, STATE_SESSIONS, 0755, error) ||
         !file_open(store->at_state, path, O_RDWR | O_CREAT | O_EXCL | O_APPEND, &file, error) ||
-        !lock_try(file, LOCK_SESSION, LOCK_EXCLUSIVE, &held, error))
+        !range_lock_try(file, LOCK_SESSION, LOCK_EXCLUSIVE, &held, error))
         return error_context(error, "in '%s'", store->state_directory);
     /* Until it was locked, a sweeper could take it for dead. */
-    if (held && !lock_is_taken(file, LOCK_SWEEPER) && file_exists(store->at_state, path)) {
+    if (held && !range_lock_is_taken(file, LOCK_SWEEPER) && file_exists(store->at_state, path)) {
         store->session.name = TAKE(name);
         store->session.file = file_take(&file);
     }
@@ -86,12 +86,12 @@ bool store_add_temporary_roots(struct store *store, const struct strings *paths,
     }
     if (lines.length == 0)
         return true;
-    if (!start(store, error) || !lock_wait(store->locks, LOCK_GATE, LOCK_SHARED, error))
+    if (!start(store, error) || !range_lock_wait(store->locks, LOCK_GATE, LOCK_SHARED, error))
         return false;
     bool added = append(store, &lines, error);
     /* NFS sends a file's writes to the server whenever any range of it is unlocked. */
-    lock_release(store->session.file, LOCK_SWEEPER);
-    lock_release(store->locks, LOCK_GATE);
+    range_lock_release(store->session.file, LOCK_SWEEPER);
+    range_lock_release(store->locks, LOCK_GATE);
     for (size_t i = 0; added && i < paths->count; i++)
         map_add(&store->session.roots, paths->items[i]);
     return added;
@@ -185,7 +185,8 @@ void staging_free(struct staging *staging)
 
 bool sessions_close_gate(struct store *store, int *gate, struct error *error)
 {
-    return lock_file_open(store, gate, error) && lock_wait(*gate, LOCK_GATE, LOCK_EXCLUSIVE, error);
+    return range_locks_open(store, gate, error) &&
+           range_lock_wait(*gate, LOCK_GATE, LOCK_EXCLUSIVE, error);
 }
 
 /* A directory that nothing has needed yet is empty. */
@@ -258,7 +259,7 @@ bool sessions_each_root(struct store *store, temporary_root_visitor *visit, void
         if (!open_session(store, *name, &file, error))
             return false;
         /* A process writes its "@" before it can lose the lock, so look at the lock first. */
-        bool locked = file >= 0 && lock_is_taken(file, LOCK_SESSION);
+        bool locked = file >= 0 && range_lock_is_taken(file, LOCK_SESSION);
         if (file >= 0 && !read_session(file, &lines, error))
             return false;
         if (locked || has_living_process(buffer_slice(&lines)))
@@ -283,21 +284,21 @@ static bool sweep_session(struct store *store, const char *name, struct error *e
     bool claimed = false;
     if (!open_session(store, name, &file, error))
         return false;
-    if (file < 0 || lock_is_taken(file, LOCK_SESSION))
+    if (file < 0 || range_lock_is_taken(file, LOCK_SESSION))
         return true;
     if (!read_session(file, &lines, error))
         return false;
     if (has_living_process(buffer_slice(&lines)))
         return true;
-    if (!lock_try(file, LOCK_SWEEPER, LOCK_EXCLUSIVE, &claimed, error))
+    if (!range_lock_try(file, LOCK_SWEEPER, LOCK_EXCLUSIVE, &claimed, error))
         return false;
     /* Its maker may have come to lock it only now. From here on, it will see our claim. */
-    if (!claimed || lock_is_taken(file, LOCK_SESSION))
+    if (!claimed || range_lock_is_taken(file, LOCK_SESSION))
         return true;
     AUTO_STRINGS paths = {0};
     collect_paths(buffer_slice(&lines), "+-", &paths);
     return remove_state(store, STATE_STAGING, name, error) &&
-           remains_remove(store, &paths, NULL, error) &&
+           invalid_paths_remove(store, &paths, NULL, error) &&
            remove_state(store, STATE_SESSIONS, name, error);
 }
 
@@ -329,7 +330,7 @@ bool sessions_sweep_staging(struct store *store, struct error *error)
 /* Leaves the file for a sweeper unless `tidy`, or if the staging directories will not go. */
 static void close_session(struct store *store, bool tidy)
 {
-    struct session *session = &store->session;
+    struct store_session *session = &store->session;
     AUTO_FREE char *name = TAKE(session->name);
     AUTO_ERROR ignored = {0};
     if (!name)
@@ -337,7 +338,7 @@ static void close_session(struct store *store, bool tidy)
     if (TAKE(session->staging_count) > 0 && !remove_state(store, STATE_STAGING, name, &ignored))
         tidy = false;
     /* NFS would keep a file that is removed while open, under another name. */
-    lock_file_close(&session->file);
+    range_locks_close(&session->file);
     if (tidy)
         remove_state(store, STATE_SESSIONS, name, &ignored);
     map_free(&session->roots);

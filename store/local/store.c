@@ -81,7 +81,7 @@ bool store_open(const struct store_settings *settings, struct reporter *reporter
 static void close_files(struct store *store)
 {
     database_close(&store->database);
-    lock_file_close(&store->locks);
+    range_locks_close(&store->locks);
     file_close(&store->at_state);
     file_close(&store->at_store);
 }
@@ -125,7 +125,7 @@ bool store_prepare_directories(struct store *store, struct error *error)
     }
     if (open_directory(store->state_directory, &store->at_state, error) &&
         open_directory(store->directory, &store->at_store, error) &&
-        lock_file_open(store, &store->locks, error))
+        range_locks_open(store, &store->locks, error))
         return true;
     return error_hint(error, "choose a directory that you can write, with --store or KILN_STORE");
 }
@@ -141,7 +141,7 @@ static bool check_store_is_empty(struct store *store, struct error *error)
     VECTOR_EACH (name, &names) {
         if (!store_path_from_base_name(slice_of(*name), &path, &ignored))
             continue;
-        if (file_exists(store->at_state, STATE_LEDGER))
+        if (file_exists(store->at_state, STATE_RECORD_LOG))
             return database_damaged(store->database.file, "it is missing or empty", error);
         error_set(error, "'%s' holds paths that kiln did not put there, such as '%s'",
                   store->directory, *name);
@@ -192,12 +192,12 @@ bool store_open_database(struct store *store, const char *name,
 {
     struct database *database = &store->database;
     AUTO_FREE char *file = path_join(store->state_directory, name);
-    AUTO_LOCK_FILE creating = -1;
+    AUTO_RANGE_LOCKS creating = -1;
     bool blank = false;
     if (!database_open(database, file, store->durable, &blank, error))
         return false;
-    if (blank && (!lock_file_open(store, &creating, error) ||
-                  !lock_wait(creating, LOCK_WRITER, LOCK_EXCLUSIVE, error) ||
+    if (blank && (!range_locks_open(store, &creating, error) ||
+                  !range_lock_wait(creating, LOCK_WRITER, LOCK_EXCLUSIVE, error) ||
                   !database_is_blank(database, &blank, error)))
         return false;
     if ((blank && may_create && !may_create(store, error)) ||
@@ -239,7 +239,7 @@ static bool prepare_once(struct store *store, bool *first, struct error *error)
     if (store->prepared)
         return true;
     if (!store_prepare_directories(store, error) ||
-        !lock_wait(store->locks, LOCK_USERS, LOCK_SHARED, error) ||
+        !range_lock_wait(store->locks, LOCK_USERS, LOCK_SHARED, error) ||
         !store_open_database(store, STATE_DATABASE, check_store_is_empty, error)) {
         close_files(store);
         return false;

@@ -22,7 +22,7 @@ bool transaction_write(struct store *store, struct transaction *transaction, str
     if (!store_prepare(store, error))
         return false;
     pthread_mutex_lock(&store->writer_mutex);
-    if (lock_wait(store->locks, LOCK_WRITER, LOCK_EXCLUSIVE, error))
+    if (range_lock_wait(store->locks, LOCK_WRITER, LOCK_EXCLUSIVE, error))
         return begin(store, true, transaction, error);
     pthread_mutex_unlock(&store->writer_mutex);
     return false;
@@ -31,8 +31,9 @@ bool transaction_write(struct store *store, struct transaction *transaction, str
 bool transaction_commit(struct transaction *transaction, struct error *error)
 {
     transaction->database->unsynced = true;
-    bool committed = ledger_append(transaction->store, buffer_slice(&transaction->ledger), error) &&
-                     database_run(transaction->database, "COMMIT", error);
+    bool committed =
+        record_log_append(transaction->store, buffer_slice(&transaction->ledger), error) &&
+        database_run(transaction->database, "COMMIT", error);
     transaction_end(transaction);
     return committed;
 }
@@ -49,7 +50,7 @@ void transaction_end(struct transaction *transaction)
     buffer_free(&ended.ledger);
     pthread_mutex_unlock(&store->database_mutex);
     if (ended.writing) {
-        lock_release(store->locks, LOCK_WRITER);
+        range_lock_release(store->locks, LOCK_WRITER);
         pthread_mutex_unlock(&store->writer_mutex);
     }
 }

@@ -18,7 +18,7 @@ static bool kernel_setting_is(const char *path, const char *value)
            slice_is(slice_trim(buffer_slice(&text)), value);
 }
 
-bool refusal_of_namespace(int code, struct error *error)
+bool namespace_error_refused(int code, struct error *error)
 {
     errno = code;
     error_system(error, "cannot create a user namespace");
@@ -45,7 +45,7 @@ bool refusal_of_namespace(int code, struct error *error)
                              "forbid them; '--store / --no-sandbox' does without them");
 }
 
-bool refusal_of_privileges(struct error *error)
+bool namespace_error_powerless(struct error *error)
 {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
     if (!program)
@@ -62,7 +62,7 @@ bool refusal_of_privileges(struct error *error)
         program, certain ? "" : "\nInside Docker, " CONTAINER_CURE);
 }
 
-bool refusal_of_proc(struct error *error)
+bool namespace_error_proc(struct error *error)
 {
     return error_hint(error, "parts of /proc are hidden, as they are in a container; %s",
                       CONTAINER_CURE);

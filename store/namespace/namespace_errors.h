@@ -5,10 +5,10 @@
 #include "store/util/error.h"
 
 /* `clone` or `unshare` failed with `code`. This one sets the message too. */
-bool refusal_of_namespace(int code, struct error *error);
+bool namespace_error_refused(int code, struct error *error);
 
 /* The namespace exists, but grants nothing. */
-bool refusal_of_privileges(struct error *error);
+bool namespace_error_powerless(struct error *error);
 
 /* A new /proc cannot be mounted. */
-bool refusal_of_proc(struct error *error);
+bool namespace_error_proc(struct error *error);

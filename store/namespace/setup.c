@@ -129,7 +129,7 @@ bool setup_explain(const struct setup_step *step, int code, struct error *error)
     switch (step->action) {
     case SETUP_MAP:
         error_system(error, "a user namespace was made, but writing %s was refused", path);
-        return refusal_of_privileges(error);
+        return namespace_error_powerless(error);
     case SETUP_FILE:
     case SETUP_DIRECTORY:
     case SETUP_LINK: return error_system(error, "cannot create '%s'", path);
@@ -146,8 +146,8 @@ bool setup_explain(const struct setup_step *step, int code, struct error *error)
     if (code != EPERM && code != EACCES)
         return false;
     if (step->type && text_equal(step->type, "proc"))
-        return refusal_of_proc(error);
-    return step->flags & MS_BIND ? false : refusal_of_privileges(error);
+        return namespace_error_proc(error);
+    return step->flags & MS_BIND ? false : namespace_error_powerless(error);
 }
 
 void setup_free(struct setup *setup)

@@ -15,13 +15,13 @@ static bool gather(struct store *store, const struct derived_paths *wanted,
     VECTOR_EACH (item, wanted)
         map_add(&seen, item->path);
     for (size_t i = 0; i < seen.count; i++) {
-        AUTO_RECIPE recipe = {0};
-        if (!recipe_load(store, seen.items[i].key, &recipe, error))
+        AUTO_DERIVATION_ATTRS attrs = {0};
+        if (!derivation_attrs_load(store, seen.items[i].key, &attrs, error))
             return false;
-        if (derivation_is_fixed(&recipe.derivation))
+        if (derivation_is_fixed(&attrs.derivation))
             continue;
-        VECTOR_PUSH(builds, (struct derived_path){text_copy(recipe.path), .is_built = true});
-        VECTOR_EACH (input, &recipe.derivation.inputs)
+        VECTOR_PUSH(builds, (struct derived_path){text_copy(attrs.path), .is_built = true});
+        VECTOR_EACH (input, &attrs.derivation.inputs)
             map_add(&seen, input->path);
     }
     return true;
@@ -29,23 +29,23 @@ static bool gather(struct store *store, const struct derived_paths *wanted,
 
 /* Appends the records of the outputs, and to `foreign` the derivations of those that this store has
  * only downloaded, or built without the sandbox: what rests on them would be signed too. */
-static bool survey(const struct workshop *workshop, const struct derived_paths *builds,
+static bool survey(const struct build_context *context, const struct derived_paths *builds,
                    struct path_infos *outputs, struct derived_paths *foreign, struct error *error)
 {
-    struct store *store = workshop->store;
+    struct store *store = context->store;
     AUTO_MAP seen = {0}; /* derivations that differ only in how they download share outputs */
     VECTOR_EACH (build, builds) {
-        AUTO_RECIPE recipe = {0};
-        if (!recipe_load(store, build->path, &recipe, error))
+        AUTO_DERIVATION_ATTRS attrs = {0};
+        if (!derivation_attrs_load(store, build->path, &attrs, error))
             return false;
         bool own = true;
-        VECTOR_EACH (output, &recipe.derivation.outputs) {
+        VECTOR_EACH (output, &attrs.derivation.outputs) {
             AUTO_PATH_INFO info = {0};
             if (!map_add(&seen, output->path))
                 continue;
             if (!store_query(store, output->path, &info, NULL, error))
                 return false;
-            bool doubtful = info.unsandboxed && workshop->settings->sandbox;
+            bool doubtful = info.unsandboxed && context->settings->sandbox;
             own = own && ((info.built_here && !doubtful) || info.reproduced);
             VECTOR_PUSH(outputs, TAKE(info));
         }
@@ -55,20 +55,20 @@ static bool survey(const struct workshop *workshop, const struct derived_paths *
     return true;
 }
 
-bool attest_rebuild(const struct workshop *workshop, const struct derived_paths *wanted,
+bool attest_rebuild(const struct build_context *context, const struct derived_paths *wanted,
                     struct path_infos *outputs, struct error *error)
 {
     AUTO_DERIVED_PATHS builds = {0}, foreign = {0};
-    if (!gather(workshop->store, wanted, &builds, error) || !realise(workshop, &builds, error) ||
-        !survey(workshop, &builds, outputs, &foreign, error))
+    if (!gather(context->store, wanted, &builds, error) || !realise(context, &builds, error) ||
+        !survey(context, &builds, outputs, &foreign, error))
         return false;
     if (foreign.count == 0)
         return true;
     path_infos_free(outputs);
-    if (!realise_again(workshop, &foreign, error))
+    if (!realise_again(context, &foreign, error))
         return false;
     derived_paths_free(&foreign);
-    return survey(workshop, &builds, outputs, &foreign, error) &&
+    return survey(context, &builds, outputs, &foreign, error) &&
            (foreign.count == 0 ||
             error_set(error, "the store did not record '%s' as reproduced", foreign.items[0].path));
 }

@@ -7,8 +7,8 @@
 
 /* Builds the wanted derivations and everything below them, down to fixed outputs, which vouch for
  * themselves. What had come from a cache is built again and compared. Appends the records of the
- * outputs, all of which are then this store's own work. The workshop must not substitute. */
-bool attest_rebuild(const struct workshop *workshop, const struct derived_paths *wanted,
+ * outputs, all of which are then this store's own work. The build context must not substitute. */
+bool attest_rebuild(const struct build_context *context, const struct derived_paths *wanted,
                     struct path_infos *outputs, struct error *error);
 
 /* Downloads the cache's version of a path that stands different, and appends indented lines that

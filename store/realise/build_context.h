@@ -5,7 +5,7 @@
 #include "store/local/store.h"
 #include "store/realise/settings.h"
 
-struct workshop {
+struct build_context {
     struct store *store;
     struct fetcher *fetcher;
     struct substituter *substituter;

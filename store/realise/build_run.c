@@ -15,184 +15,182 @@
 #include "store/util/text.h"
 
 /* Leaves the state as it is if the job is this process's to build. */
-static bool claim(struct attempt *attempt, struct error *error)
+static bool claim(struct build_run *run, struct error *error)
 {
-    struct store *store = attempt->workshop->store;
+    struct store *store = run->context->store;
     AUTO_STRINGS outputs = {0};
     AUTO_STRINGS missing = {0};
-    if (!recipe_output_paths(&attempt->job->recipe, NULL, &outputs, error) ||
-        !path_lock_try(store, &outputs, &attempt->lock, error))
+    if (!derivation_attrs_output_paths(&run->job->attrs, NULL, &outputs, error) ||
+        !path_lock_try(store, &outputs, &run->lock, error))
         return false;
-    if (!attempt->lock.held) {
-        attempt->state = ATTEMPT_CONTENDED;
+    if (!run->lock.held) {
+        run->state = BUILD_RUN_CONTENDED;
         return true;
     }
     if (!store_add_temporary_roots(store, &outputs, error) ||
         !store_select_invalid(store, &outputs, &missing, error))
         return false;
-    if (missing.count == 0 && !attempt->job->again) {
-        report_expect(attempt->workshop->reporter, ACTIVITY_BUILD, -1);
-        attempt->state = ATTEMPT_SUCCEEDED;
-    } else if (attempt->unconfined && missing.count < outputs.count) {
+    if (missing.count == 0 && !run->job->again) {
+        report_expect(run->context->reporter, ACTIVITY_BUILD, -1);
+        run->state = BUILD_RUN_SUCCEEDED;
+    } else if (run->unconfined && missing.count < outputs.count) {
         error_set(error, "without the sandbox, building '%s' would overwrite a valid output",
-                  attempt->job->recipe.path);
+                  run->job->attrs.path);
         return error_hint(error, "use the sandbox, or remove its outputs with 'kiln store delete'");
     }
     return true;
 }
 
-static bool place_products(struct attempt *attempt, struct error *error)
+static bool place_outputs(struct build_run *run, struct error *error)
 {
-    VECTOR_EACH (output, &attempt->job->recipe.derivation.outputs) {
+    VECTOR_EACH (output, &run->job->attrs.derivation.outputs) {
         const char *name = store_path_base_name(output->path);
-        char *tree = attempt->unconfined
-                         ? store_physical_path(attempt->workshop->store, output->path)
-                     : attempt->builtin
-                         ? path_join(attempt->staging.path, name)
-                         : text_format("%s/" SANDBOX_OUTPUTS "/%s", attempt->staging.path, name);
-        VECTOR_PUSH(&attempt->products,
-                    (struct product){output->name, tree, {.path = text_copy(output->path)}});
+        char *tree = run->unconfined ? store_physical_path(run->context->store, output->path)
+                     : run->builtin
+                         ? path_join(run->staging.path, name)
+                         : text_format("%s/" SANDBOX_OUTPUTS "/%s", run->staging.path, name);
+        VECTOR_PUSH(&run->outputs,
+                    (struct build_output){output->name, tree, {.path = text_copy(output->path)}});
         /* An earlier build may have been killed halfway. */
-        if (attempt->unconfined && !tree_remove(AT_FDCWD, tree, error))
+        if (run->unconfined && !tree_remove(AT_FDCWD, tree, error))
             return false;
     }
     return true;
 }
 
-static bool run_builtin(struct attempt *attempt, struct error *error)
+static bool run_builtin(struct build_run *run, struct error *error)
 {
-    const struct recipe *recipe = &attempt->job->recipe;
-    const char *output = attempt->products.items[0].info.path;
+    const struct derivation_attrs *attrs = &run->job->attrs;
+    const char *output = run->outputs.items[0].info.path;
     struct builtin_job job = {
-        .store = attempt->workshop->store,
-        .fetcher = attempt->workshop->fetcher,
-        .reporter = attempt->workshop->reporter,
-        .recipe = recipe,
-        .closure = &attempt->closure,
+        .store = run->context->store,
+        .fetcher = run->context->fetcher,
+        .reporter = run->context->reporter,
+        .attrs = attrs,
+        .closure = &run->closure,
         .output_path = output,
-        .fixed_output = derivation_is_fixed(&recipe->derivation),
-        .directory = attempt->staging.descriptor,
-        .directory_path = attempt->staging.path,
+        .fixed_output = derivation_is_fixed(&attrs->derivation),
+        .directory = run->staging.descriptor,
+        .directory_path = run->staging.path,
         .entry = store_path_base_name(output),
     };
-    if (builtin_find(recipe->derivation.builder)->run(&job, error))
+    if (builtin_find(attrs->derivation.builder)->run(&job, error))
         return true;
-    error_context(error, "cannot build '%s'", recipe->path);
+    error_context(error, "cannot build '%s'", attrs->path);
     return build_failure(error, BUILD_FAILED);
 }
 
-static bool build(struct attempt *attempt, struct error *error)
+static bool build(struct build_run *run, struct error *error)
 {
-    const struct workshop *workshop = attempt->workshop;
-    const struct job *job = attempt->job;
-    attempt->activity = activity_start(workshop->reporter, ACTIVITY_BUILD, job->recipe.path);
-    if (!store_closure(workshop->store, &job->inputs, &attempt->closure, error) ||
-        !staging_create(workshop->store, &attempt->staging, error) ||
-        !place_products(attempt, error) ||
-        (job->again && !workshop->repair && !reproduction_await_tick(attempt, error)) ||
-        !(attempt->builtin ? run_builtin(attempt, error) : builder_run(attempt, error)) ||
-        !products_examine(attempt, error) || !checks_apply(attempt, error) ||
+    const struct build_context *context = run->context;
+    const struct build_job *job = run->job;
+    run->activity = activity_start(context->reporter, ACTIVITY_BUILD, job->attrs.path);
+    if (!store_closure(context->store, &job->inputs, &run->closure, error) ||
+        !staging_create(context->store, &run->staging, error) || !place_outputs(run, error) ||
+        (job->again && !context->repair && !reproduction_await_tick(run, error)) ||
+        !(run->builtin ? run_builtin(run, error) : builder_run(run, error)) ||
+        !outputs_examine(run, error) || !checks_apply(run, error) ||
         (job->again &&
-         !(workshop->repair ? repair_replace_outputs : reproduction_judge)(attempt, error)))
+         !(context->repair ? repair_replace_outputs : reproduction_judge)(run, error)))
         return false;
     /* A large build directory is better removed by this thread than by the one that commits. */
-    if (!attempt->builtin && !sandbox_tidy(attempt->staging.descriptor, error))
+    if (!run->builtin && !sandbox_tidy(run->staging.descriptor, error))
         return false;
-    attempt->state = job->again ? ATTEMPT_SUCCEEDED : ATTEMPT_BUILT;
+    run->state = job->again ? BUILD_RUN_SUCCEEDED : BUILD_RUN_BUILT;
     return true;
 }
 
-static void keep_remains(struct attempt *attempt)
+static void keep_remains(struct build_run *run)
 {
     AUTO_ERROR refusal = {0};
     AUTO_FREE char *kept = NULL;
-    if (kept_move(attempt->workshop->store, attempt->staging.path,
-                  attempt->job->recipe.derivation.name, &kept, &refusal))
-        report(attempt->workshop->reporter, REPORT_WARNING,
+    if (keep_failed_move(run->context->store, run->staging.path, run->job->attrs.derivation.name,
+                         &kept, &refusal))
+        report(run->context->reporter, REPORT_WARNING,
                "the files of the failed build are kept in '%s'", kept);
     else
-        report_error(attempt->workshop->reporter, REPORT_WARNING, &refusal);
+        report_error(run->context->reporter, REPORT_WARNING, &refusal);
 }
 
-struct attempt *attempt_run(const struct workshop *workshop, struct job *job, int cancel)
+struct build_run *build_run_start(const struct build_context *context, struct build_job *job,
+                                  int cancel)
 {
-    struct attempt *attempt = NEW(struct attempt);
-    bool builtin = text_starts_with(job->recipe.derivation.builder, BUILTIN_PREFIX);
-    *attempt = (struct attempt){.workshop = workshop,
-                                .job = job,
-                                .cancel = cancel,
-                                .state = ATTEMPT_FAILED,
-                                .builtin = builtin,
-                                .unconfined = !builtin && !workshop->settings->sandbox};
-    if (claim(attempt, &attempt->error) && attempt->state == ATTEMPT_FAILED)
-        build(attempt, &attempt->error);
-    if (attempt->state == ATTEMPT_FAILED && interrupt_signal())
-        attempt->state = ATTEMPT_CANCELLED;
-    if (attempt->state == ATTEMPT_FAILED && workshop->settings->keep_failed &&
-        attempt->staging.path)
-        keep_remains(attempt);
-    if (attempt->state != ATTEMPT_BUILT)
-        activity_finish(TAKE(attempt->activity), attempt->state == ATTEMPT_SUCCEEDED);
-    return attempt;
+    struct build_run *run = NEW(struct build_run);
+    bool builtin = text_starts_with(job->attrs.derivation.builder, BUILTIN_PREFIX);
+    *run = (struct build_run){.context = context,
+                              .job = job,
+                              .cancel = cancel,
+                              .state = BUILD_RUN_FAILED,
+                              .builtin = builtin,
+                              .unconfined = !builtin && !context->settings->sandbox};
+    if (claim(run, &run->error) && run->state == BUILD_RUN_FAILED)
+        build(run, &run->error);
+    if (run->state == BUILD_RUN_FAILED && interrupt_signal())
+        run->state = BUILD_RUN_CANCELLED;
+    if (run->state == BUILD_RUN_FAILED && context->settings->keep_failed && run->staging.path)
+        keep_remains(run);
+    if (run->state != BUILD_RUN_BUILT)
+        activity_finish(TAKE(run->activity), run->state == BUILD_RUN_SUCCEEDED);
+    return run;
 }
 
-static bool commit(struct store *store, struct attempt **attempts, size_t count,
+static bool commit(struct store *store, struct build_run **runs, size_t count,
                    const struct path_info **culprit, struct error *error)
 {
     AUTO_VECTOR(struct store_entry) entries = {0};
     for (size_t i = 0; i < count; i++)
-        if (attempts[i]->state == ATTEMPT_BUILT)
-            VECTOR_EACH (product, &attempts[i]->products)
-                VECTOR_PUSH(&entries, (struct store_entry){&product->info, product->tree, false});
+        if (runs[i]->state == BUILD_RUN_BUILT)
+            VECTOR_EACH (output, &runs[i]->outputs)
+                VECTOR_PUSH(&entries, (struct store_entry){&output->info, output->tree, false});
     return store_commit_or_blame(store, entries.items, entries.count, culprit, error);
 }
 
-static bool owns(const struct attempt *attempt, const struct path_info *info)
+static bool owns(const struct build_run *run, const struct path_info *info)
 {
-    VECTOR_EACH (product, &attempt->products)
-        if (&product->info == info)
+    VECTOR_EACH (output, &run->outputs)
+        if (&output->info == info)
             return true;
     return false;
 }
 
 /* `failure` is NULL if its outputs were committed. */
-static void conclude(struct attempt *attempt, const struct error *failure)
+static void conclude(struct build_run *run, const struct error *failure)
 {
-    attempt->state = failure ? ATTEMPT_FAILED : ATTEMPT_SUCCEEDED;
-    activity_finish(TAKE(attempt->activity), !failure);
+    run->state = failure ? BUILD_RUN_FAILED : BUILD_RUN_SUCCEEDED;
+    activity_finish(TAKE(run->activity), !failure);
     if (!failure)
         return;
-    error_set(&attempt->error, "cannot store the outputs of '%s': %s", attempt->job->recipe.path,
+    error_set(&run->error, "cannot store the outputs of '%s': %s", run->job->attrs.path,
               failure->message);
     if (failure->hint)
-        error_hint(&attempt->error, "%s", failure->hint);
+        error_hint(&run->error, "%s", failure->hint);
 }
 
-void attempts_commit(const struct workshop *workshop, struct attempt **attempts, size_t count)
+void build_runs_commit(const struct build_context *context, struct build_run **runs, size_t count)
 {
     const struct path_info *culprit;
     do {
         AUTO_ERROR error = {0};
-        bool committed = commit(workshop->store, attempts, count, &culprit, &error);
+        bool committed = commit(context->store, runs, count, &culprit, &error);
         for (size_t i = 0; i < count; i++)
-            if (attempts[i]->state == ATTEMPT_BUILT && (!culprit || owns(attempts[i], culprit)))
-                conclude(attempts[i], committed ? NULL : &error);
+            if (runs[i]->state == BUILD_RUN_BUILT && (!culprit || owns(runs[i], culprit)))
+                conclude(runs[i], committed ? NULL : &error);
     } while (culprit);
 }
 
-void attempt_free(struct attempt *attempt)
+void build_run_free(struct build_run *run)
 {
-    VECTOR_EACH (product, &attempt->products) {
+    VECTOR_EACH (output, &run->outputs) {
         AUTO_ERROR ignored = {0}; /* the collector removes what stays */
-        if (attempt->unconfined && attempt->state != ATTEMPT_SUCCEEDED)
-            tree_remove(AT_FDCWD, product->tree, &ignored);
-        free(product->tree);
-        path_info_free(&product->info);
+        if (run->unconfined && run->state != BUILD_RUN_SUCCEEDED)
+            tree_remove(AT_FDCWD, output->tree, &ignored);
+        free(output->tree);
+        path_info_free(&output->info);
     }
-    free(attempt->products.items);
-    path_lock_release(&attempt->lock);
-    staging_free(&attempt->staging);
-    strings_free(&attempt->closure);
-    error_clear(&attempt->error);
-    free(attempt);
+    free(run->outputs.items);
+    path_lock_release(&run->lock);
+    staging_free(&run->staging);
+    strings_free(&run->closure);
+    error_clear(&run->error);
+    free(run);
 }

@@ -5,26 +5,26 @@
 #include "store/local/path_lock.h"
 #include "store/realise/plan.h"
 
-enum attempt_state {
-    ATTEMPT_FAILED,
-    ATTEMPT_CANCELLED,
-    ATTEMPT_CONTENDED, /* another process is building it: try again later */
-    ATTEMPT_BUILT,     /* and not yet committed */
-    ATTEMPT_SUCCEEDED,
+enum build_run_state {
+    BUILD_RUN_FAILED,
+    BUILD_RUN_CANCELLED,
+    BUILD_RUN_CONTENDED, /* another process is building it: try again later */
+    BUILD_RUN_BUILT,     /* and not yet committed */
+    BUILD_RUN_SUCCEEDED,
 };
 
 /* What a builder made of one output. */
-struct product {
+struct build_output {
     const char *name; /* "out" */
     char *tree;       /* physical */
     struct path_info info;
 };
 
-struct attempt {
-    const struct workshop *workshop;
-    struct job *job;
+struct build_run {
+    const struct build_context *context;
+    struct build_job *job;
     int cancel; /* a descriptor that becomes readable to stop the builder */
-    enum attempt_state state;
+    enum build_run_state state;
     struct error error;
 
     struct path_lock lock;
@@ -32,15 +32,16 @@ struct attempt {
     struct strings closure; /* the set of paths that the builder may see */
     bool builtin;
     bool unconfined; /* so the builder writes its outputs in their final place */
-    VECTOR(struct product) products;
+    VECTOR(struct build_output) outputs;
     struct activity *activity;
 };
 
 /* Any thread may call this. */
-struct attempt *attempt_run(const struct workshop *workshop, struct job *job, int cancel);
+struct build_run *build_run_start(const struct build_context *context, struct build_job *job,
+                                  int cancel);
 
 /* Commits together those that are built, after which each has succeeded or failed. */
-void attempts_commit(const struct workshop *workshop, struct attempt **attempts, size_t count);
+void build_runs_commit(const struct build_context *context, struct build_run **runs, size_t count);
 
 /* Removes whatever was not committed, and releases the lock. */
-void attempt_free(struct attempt *attempt);
+void build_run_free(struct build_run *run);

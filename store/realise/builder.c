@@ -25,10 +25,10 @@ static bool is_reserved(const char *path)
 }
 
 /* Each entry of __sandboxLinks is "PATH=TARGET". It is cut in two where it lies. */
-static bool add_links(const struct attempt *attempt, struct strings *entries,
-                      struct sandbox *sandbox, struct error *error)
+static bool add_links(const struct build_run *run, struct strings *entries, struct sandbox *sandbox,
+                      struct error *error)
 {
-    if (!recipe_list(&attempt->job->recipe, "__sandboxLinks", entries, error))
+    if (!derivation_attrs_list(&run->job->attrs, "__sandboxLinks", entries, error))
         return false;
     VECTOR_EACH (entry, entries) {
         char *target = strchr(*entry, '=');
@@ -40,7 +40,7 @@ static bool add_links(const struct attempt *attempt, struct strings *entries,
             return error_set(error, "__sandboxLinks cannot make a link at '%s'", *entry);
         struct store_path input;
         if (!path_is_normal(target) || !store_path_containing(target, &input) ||
-            !strings_set_has(&attempt->closure, input.text))
+            !strings_set_has(&run->closure, input.text))
             return error_set(error, "'%s' in __sandboxLinks is not among the build's inputs",
                              target);
         VECTOR_PUSH(&sandbox->links, (struct sandbox_alias){*entry, target});
@@ -70,16 +70,16 @@ static void describe_ending(const struct sandbox *sandbox, struct sandbox_outcom
     }
 }
 
-static bool explain(const struct attempt *attempt, const struct sandbox *sandbox,
+static bool explain(const struct build_run *run, const struct sandbox *sandbox,
                     struct sandbox_outcome outcome, const struct build_log *log,
                     struct error *error)
 {
-    const char *derivation = attempt->job->recipe.path;
+    const char *derivation = run->job->attrs.path;
     AUTO_BUFFER text = {0};
     describe_ending(sandbox, outcome, &text);
     build_log_quote_end(log, &text);
     error_set(error, "the builder of '%s' %s", derivation, buffer_text(&text));
-    if (sandbox->skewed && outcome.ending != SANDBOX_NOT_STARTED)
+    if (sandbox->shifted && outcome.ending != SANDBOX_NOT_STARTED)
         error_hint(
             error,
             "this was the second build, with the clock ahead and directories in another "
@@ -97,13 +97,13 @@ static bool explain(const struct attempt *attempt, const struct sandbox *sandbox
 }
 
 /* If the chosen file is missing, the system's must not stand in for it. */
-static char *find_certificates(const struct workshop *workshop)
+static char *find_certificates(const struct build_context *context)
 {
     const char *file =
-        certificates_chosen(fetcher_settings(workshop->fetcher)) ?: certificates_of_system();
+        certificates_chosen(fetcher_settings(context->fetcher)) ?: certificates_of_system();
     char *found = file ? realpath(file, NULL) : NULL;
     if (file && !found)
-        report(workshop->reporter, REPORT_WARNING,
+        report(context->reporter, REPORT_WARNING,
                "the builder gets no certificate authorities: '%s': %s", file, strerror(errno));
     return found;
 }
@@ -113,58 +113,58 @@ static void sandbox_release(struct sandbox *sandbox)
     free(sandbox->links.items);
 }
 
-bool builder_run(struct attempt *attempt, struct error *error)
+bool builder_run(struct build_run *run, struct error *error)
 {
-    const struct workshop *workshop = attempt->workshop;
-    const struct recipe *recipe = &attempt->job->recipe;
+    const struct build_context *context = run->context;
+    const struct derivation_attrs *attrs = &run->job->attrs;
     CLEANUP(sandbox_release)
     struct sandbox sandbox = {
-        .program = recipe->derivation.builder,
-        .directory = attempt->staging.path,
-        .store_directory = store_directory(workshop->store),
-        .inputs = &attempt->closure,
-        .virtual_machines = capability_wants(recipe, "kvm"),
-        .narrow = text_equal(recipe->derivation.system, "i686-linux"),
-        .network = derivation_is_fixed(&recipe->derivation),
-        .varied = attempt->job->again,
+        .program = attrs->derivation.builder,
+        .directory = run->staging.path,
+        .store_directory = store_directory(context->store),
+        .inputs = &run->closure,
+        .virtual_machines = system_features_wants(attrs, "kvm"),
+        .narrow = text_equal(attrs->derivation.system, "i686-linux"),
+        .network = derivation_is_fixed(&attrs->derivation),
+        .varied = run->job->again,
         /* Certificates would seem to have expired. */
-        .skewed = attempt->job->again && workshop->settings->vary_clock &&
-                  !derivation_is_fixed(&recipe->derivation),
-        .unconfined = attempt->unconfined,
-        .timeout = workshop->settings->timeout,
-        .silence_timeout = workshop->settings->max_silent_time,
-        .cancel = attempt->cancel,
+        .shifted = run->job->again && context->settings->vary_clock &&
+                   !derivation_is_fixed(&attrs->derivation),
+        .unconfined = run->unconfined,
+        .timeout = context->settings->timeout,
+        .silence_timeout = context->settings->max_silent_time,
+        .cancel = run->cancel,
     };
-    AUTO_FREE char *certificates = sandbox.network ? find_certificates(workshop) : NULL;
+    AUTO_FREE char *certificates = sandbox.network ? find_certificates(context) : NULL;
     sandbox.certificates = certificates;
     AUTO_DRIVER driver = {0};
-    if (capability_wants_gpu(recipe)) {
-        driver = driver_find(&workshop->settings->driver_path);
+    if (system_features_wants_gpu(attrs)) {
+        driver = driver_find(&context->settings->driver_path);
         sandbox.gpu = &driver;
     }
-    AUTO_BRIEFING briefing = {0};
+    AUTO_BUILDER_ENV env = {0};
     AUTO_STRINGS links = {0};
     AUTO_BUILD_LOG *log = NULL;
-    if (!sandbox_prepare(attempt->staging.descriptor, error) ||
-        !briefing_make(attempt, &briefing, error) || !add_links(attempt, &links, &sandbox, error) ||
-        !build_log_create(workshop, recipe->path, attempt->activity, &log, error))
-        return error_context(error, "cannot build '%s'", recipe->path);
-    sandbox.arguments = briefing.arguments.items;
-    sandbox.environment = briefing.environment.items;
+    if (!sandbox_prepare(run->staging.descriptor, error) || !builder_env_make(run, &env, error) ||
+        !add_links(run, &links, &sandbox, error) ||
+        !build_log_create(context, attrs->path, run->activity, &log, error))
+        return error_context(error, "cannot build '%s'", attrs->path);
+    sandbox.arguments = env.arguments.items;
+    sandbox.environment = env.environment.items;
     sandbox.output = build_log_sink(log);
 
     struct sandbox_outcome outcome;
     AUTO_ERROR later = {0};
     bool ran = sandbox_run(&sandbox, &outcome, error);
     if (!build_log_finish(log, ran ? error : &later) || !ran)
-        return error_context(error, "cannot build '%s'", recipe->path);
+        return error_context(error, "cannot build '%s'", attrs->path);
     if (outcome.usual_order)
-        report(workshop->reporter, REPORT_WARNING,
+        report(context->reporter, REPORT_WARNING,
                "this kernel cannot vary the order of directories; that takes Linux 5.6");
     if (outcome.usual_clock)
-        report(workshop->reporter, REPORT_WARNING, "this kernel cannot vary a builder's clock");
+        report(context->reporter, REPORT_WARNING, "this kernel cannot vary a builder's clock");
     if (outcome.ending == SANDBOX_CANCELLED)
-        attempt->state = ATTEMPT_CANCELLED;
+        run->state = BUILD_RUN_CANCELLED;
     return (outcome.ending == SANDBOX_EXITED && outcome.code == 0) ||
-           explain(attempt, &sandbox, outcome, log, error);
+           explain(run, &sandbox, outcome, log, error);
 }

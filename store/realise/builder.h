@@ -3,5 +3,5 @@
 
 #include "store/realise/build_run.h"
 
-/* If the builder was stopped from outside, it fails and marks the attempt as cancelled. */
-bool builder_run(struct attempt *attempt, struct error *error);
+/* If the builder was stopped from outside, it fails and marks the run as cancelled. */
+bool builder_run(struct build_run *run, struct error *error);

@@ -8,14 +8,14 @@
 #include "store/util/text.h"
 #include "store/util/thread.h"
 
-struct draft {
-    const struct attempt *attempt;
-    const struct recipe *recipe;
+struct env_draft {
+    const struct build_run *run;
+    const struct derivation_attrs *attrs;
     char *top;            /* the build directory, as the builder sees it */
     struct map variables; /* to values that it owns */
 };
 
-static void draft_free(struct draft *draft)
+static void draft_free(struct env_draft *draft)
 {
     VECTOR_EACH (variable, &draft->variables)
         free(variable->value);
@@ -24,10 +24,10 @@ static void draft_free(struct draft *draft)
 }
 
 /* Replaces what `builtins.placeholder` gave with the paths of the outputs. */
-static char *resolve(const struct draft *draft, const char *text)
+static char *resolve(const struct env_draft *draft, const char *text)
 {
     char *resolved = text_copy(text);
-    VECTOR_EACH (output, &draft->recipe->derivation.outputs) {
+    VECTOR_EACH (output, &draft->attrs->derivation.outputs) {
         struct derivation_placeholder placeholder = derivation_placeholder(output->name);
         AUTO_FREE char *before = resolved;
         AUTO_BUFFER after = {0};
@@ -43,7 +43,7 @@ static char *resolve(const struct draft *draft, const char *text)
     return resolved;
 }
 
-static void set(struct draft *draft, const char *name, const char *value)
+static void set(struct env_draft *draft, const char *name, const char *value)
 {
     struct map_entry *variable = map_insert(&draft->variables, slice_of(name));
     free(variable->value);
@@ -51,10 +51,10 @@ static void set(struct draft *draft, const char *name, const char *value)
 }
 
 /* `variable`, unless NULL, gets the file's path. */
-static bool leave_file(struct draft *draft, const char *name, const char *contents,
+static bool leave_file(struct env_draft *draft, const char *name, const char *contents,
                        const char *variable, struct error *error)
 {
-    int directory = draft->attempt->staging.descriptor;
+    int directory = draft->run->staging.descriptor;
     AUTO_FREE char *path = path_join(SANDBOX_WORK, name);
     AUTO_FREE char *resolved = resolve(draft, contents);
     if (!file_write(directory, path, slice_of(resolved), 0644, error))
@@ -67,10 +67,10 @@ static bool leave_file(struct draft *draft, const char *name, const char *conten
     return true;
 }
 
-static bool leave_graphs(struct draft *draft, struct error *error)
+static bool leave_graphs(struct env_draft *draft, struct error *error)
 {
     AUTO_STRINGS words = {0};
-    if (!recipe_list(draft->recipe, "exportReferencesGraph", &words, error))
+    if (!derivation_attrs_list(draft->attrs, "exportReferencesGraph", &words, error))
         return false;
     if (words.count % 2)
         return error_set(error, "exportReferencesGraph must hold pairs of a file name and a path");
@@ -79,20 +79,20 @@ static bool leave_graphs(struct draft *draft, struct error *error)
         if (name[0] == '.' || strchr(name, '/'))
             return error_set(error, "'%s' in exportReferencesGraph is not a plain file name", name);
         AUTO_BUFFER text = {0};
-        if (!reference_graph_text(draft->attempt, words.items[i + 1], &text, error) ||
+        if (!reference_graph_text(draft->run, words.items[i + 1], &text, error) ||
             !leave_file(draft, name, buffer_text(&text), NULL, error))
             return false;
     }
     return true;
 }
 
-static bool pass_variables(struct draft *draft, struct error *error)
+static bool pass_variables(struct env_draft *draft, struct error *error)
 {
     AUTO_STRINGS as_files = {0};
-    if (!recipe_list(draft->recipe, "passAsFile", &as_files, error))
+    if (!derivation_attrs_list(draft->attrs, "passAsFile", &as_files, error))
         return false;
     strings_make_set(&as_files);
-    VECTOR_EACH (variable, &draft->recipe->derivation.environment) {
+    VECTOR_EACH (variable, &draft->attrs->derivation.environment) {
         if (!strings_set_has(&as_files, variable->name)) {
             set(draft, variable->name, variable->value);
             continue;
@@ -106,20 +106,20 @@ static bool pass_variables(struct draft *draft, struct error *error)
     return leave_graphs(draft, error);
 }
 
-static bool pass_structure(struct draft *draft, struct error *error)
+static bool pass_structure(struct env_draft *draft, struct error *error)
 {
-    AUTO_JSON *attributes = json_copy(draft->recipe->structured);
+    AUTO_JSON *attributes = json_copy(draft->attrs->structured);
     json_t *outputs = json_object();
-    VECTOR_EACH (output, &draft->recipe->derivation.outputs)
+    VECTOR_EACH (output, &draft->attrs->derivation.outputs)
         json_object_set_new(outputs, output->name, json_string(output->path));
     json_object_set_new(attributes, "outputs", outputs);
 
     const char *name;
     json_t *roots;
-    json_object_foreach (json_object_get(draft->recipe->structured, "exportReferencesGraph"), name,
+    json_object_foreach (json_object_get(draft->attrs->structured, "exportReferencesGraph"), name,
                          roots) {
         json_t *graph;
-        if (!reference_graph_json(draft->attempt, roots, &graph, error))
+        if (!reference_graph_json(draft->run, roots, &graph, error))
             return false;
         json_object_set_new(attributes, name, graph);
     }
@@ -131,10 +131,10 @@ static bool pass_structure(struct draft *draft, struct error *error)
 
 /* The result is fixed by its hash, so the user's proxy settings and the like may reach the build.
  */
-static bool pass_impurities(struct draft *draft, struct error *error)
+static bool pass_impurities(struct env_draft *draft, struct error *error)
 {
     AUTO_STRINGS names = {0};
-    if (!recipe_list(draft->recipe, "impureEnvVars", &names, error))
+    if (!derivation_attrs_list(draft->attrs, "impureEnvVars", &names, error))
         return false;
     set(draft, "NIX_OUTPUT_CHECKED", "1");
     VECTOR_EACH (name, &names) {
@@ -144,12 +144,12 @@ static bool pass_impurities(struct draft *draft, struct error *error)
     return true;
 }
 
-static unsigned choose_cores(const struct attempt *attempt)
+static unsigned choose_cores(const struct build_run *run)
 {
-    unsigned cores = attempt->workshop->settings->cores;
+    unsigned cores = run->context->settings->cores;
     if (cores == 0)
         cores = thread_processor_count();
-    return cores + attempt->job->again;
+    return cores + run->job->again;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -157,23 +157,22 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const struct map_entry *)a)->key, ((const struct map_entry *)b)->key);
 }
 
-bool briefing_make(const struct attempt *attempt, struct briefing *briefing, struct error *error)
+bool builder_env_make(const struct build_run *run, struct builder_env *env, struct error *error)
 {
-    const struct recipe *recipe = &attempt->job->recipe;
+    const struct derivation_attrs *attrs = &run->job->attrs;
     CLEANUP(draft_free)
-    struct draft draft = {.attempt = attempt,
-                          .recipe = recipe,
-                          .top = attempt->unconfined
-                                     ? path_join(attempt->staging.path, SANDBOX_WORK)
-                                     : text_copy(SANDBOX_BUILD_DIRECTORY)};
+    struct env_draft draft = {.run = run,
+                              .attrs = attrs,
+                              .top = run->unconfined ? path_join(run->staging.path, SANDBOX_WORK)
+                                                     : text_copy(SANDBOX_BUILD_DIRECTORY)};
     /* A derivation may override these four, but not those that follow its own. */
-    AUTO_FREE char *cores = text_format("%u", choose_cores(attempt));
+    AUTO_FREE char *cores = text_format("%u", choose_cores(run));
     set(&draft, "PATH", "/path-not-set");
     set(&draft, "HOME", "/homeless-shelter");
     set(&draft, "NIX_STORE", STORE_DIRECTORY);
     set(&draft, "NIX_BUILD_CORES", cores);
-    if (!(recipe->structured ? pass_structure(&draft, error) : pass_variables(&draft, error)) ||
-        (derivation_is_fixed(&recipe->derivation) && !pass_impurities(&draft, error)))
+    if (!(attrs->structured ? pass_structure(&draft, error) : pass_variables(&draft, error)) ||
+        (derivation_is_fixed(&attrs->derivation) && !pass_impurities(&draft, error)))
         return false;
     static const char *const tops[] = {"NIX_BUILD_TOP", "PWD", "TEMP", "TEMPDIR", "TMP", "TMPDIR"};
     for (size_t i = 0; i < ARRAY_LENGTH(tops); i++)
@@ -184,16 +183,16 @@ bool briefing_make(const struct attempt *attempt, struct briefing *briefing, str
     /* The map is only freed after this. */
     qsort(draft.variables.items, draft.variables.count, sizeof(struct map_entry), compare_names);
     VECTOR_EACH (variable, &draft.variables)
-        strings_add_owned(&briefing->environment,
+        strings_add_owned(&env->environment,
                           text_format("%s=%s", variable->key, (const char *)variable->value));
-    strings_add(&briefing->arguments, path_base_name(recipe->derivation.builder));
-    VECTOR_EACH (argument, &recipe->derivation.arguments)
-        strings_add_owned(&briefing->arguments, resolve(&draft, *argument));
+    strings_add(&env->arguments, path_base_name(attrs->derivation.builder));
+    VECTOR_EACH (argument, &attrs->derivation.arguments)
+        strings_add_owned(&env->arguments, resolve(&draft, *argument));
     return true;
 }
 
-void briefing_free(struct briefing *briefing)
+void builder_env_free(struct builder_env *env)
 {
-    strings_free(&briefing->arguments);
-    strings_free(&briefing->environment);
+    strings_free(&env->arguments);
+    strings_free(&env->environment);
 }

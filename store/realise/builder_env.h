@@ -4,13 +4,13 @@
 
 #include "store/realise/build_run.h"
 
-struct briefing {
+struct builder_env {
     struct strings arguments;
     struct strings environment; /* "NAME=VALUE", by name */
 };
 
-/* The attempt's directory must be furnished for a sandbox. */
-bool briefing_make(const struct attempt *attempt, struct briefing *briefing, struct error *error);
+/* The run's directory must be furnished for a sandbox. */
+bool builder_env_make(const struct build_run *run, struct builder_env *env, struct error *error);
 
-void briefing_free(struct briefing *briefing);
-#define AUTO_BRIEFING CLEANUP(briefing_free) struct briefing
+void builder_env_free(struct builder_env *env);
+#define AUTO_BUILDER_ENV CLEANUP(builder_env_free) struct builder_env

@@ -17,11 +17,11 @@ static const struct rule {
 };
 
 struct inspection {
-    const struct attempt *attempt;
-    const struct product *product;
+    const struct build_run *run;
+    const struct build_output *output;
     struct path_infos inputs;
-    struct map infos;    /* from each product, and each input once loaded, to its path_info */
-    struct map referrer; /* from each path in the product's closure to the one that leads there */
+    struct map infos;    /* from each output, and each input once loaded, to its path_info */
+    struct map referrer; /* from each path in the output's closure to the one that leads there */
 };
 
 static void inspection_free(struct inspection *inspection)
@@ -36,7 +36,7 @@ static void trace_closure(struct inspection *inspection)
 {
     struct map *referrer = &inspection->referrer;
     map_free(referrer);
-    map_add(referrer, inspection->product->info.path);
+    map_add(referrer, inspection->output->info.path);
     for (size_t i = 0; i < referrer->count; i++) {
         const struct path_info *info = map_get(&inspection->infos, referrer->items[i].key);
         if (!info)
@@ -49,10 +49,9 @@ static void trace_closure(struct inspection *inspection)
 
 static bool trace_whole_closure(struct inspection *inspection, struct error *error)
 {
-    const struct attempt *attempt = inspection->attempt;
+    const struct build_run *run = inspection->run;
     if (inspection->inputs.count == 0 &&
-        !store_query_closure(attempt->workshop->store, &attempt->job->inputs, &inspection->inputs,
-                             error))
+        !store_query_closure(run->context->store, &run->job->inputs, &inspection->inputs, error))
         return false;
     VECTOR_EACH (info, &inspection->inputs)
         map_put(&inspection->infos, info->path, info);
@@ -60,19 +59,19 @@ static bool trace_whole_closure(struct inspection *inspection, struct error *err
     return true;
 }
 
-static const struct product *product_at(const struct attempt *attempt, const char *path)
+static const struct build_output *output_at(const struct build_run *run, const char *path)
 {
-    VECTOR_EACH (product, &attempt->products)
-        if (text_equal(product->info.path, path))
-            return product;
+    VECTOR_EACH (output, &run->outputs)
+        if (text_equal(output->info.path, path))
+            return output;
     return NULL;
 }
 
 static void describe_link(const struct inspection *inspection, const char *from, const char *to,
                           struct buffer *text)
 {
-    const struct product *product = product_at(inspection->attempt, from);
-    AUTO_FREE char *place = product ? product_locate(product, to) : text_copy("");
+    const struct build_output *output = output_at(inspection->run, from);
+    AUTO_FREE char *place = output ? output_locate(output, to) : text_copy("");
     buffer_format(text, "\n  %s%s refers to %s", store_path_name(from), place, to);
 }
 
@@ -88,9 +87,9 @@ static void describe_chain(const struct inspection *inspection, const char *path
 
 static bool check_cycle(struct inspection *inspection, struct error *error)
 {
-    const char *path = inspection->product->info.path;
+    const char *path = inspection->output->info.path;
     trace_closure(inspection);
-    VECTOR_EACH (other, &inspection->attempt->products) {
+    VECTOR_EACH (other, &inspection->run->outputs) {
         if (!map_get(&inspection->referrer, other->info.path) ||
             !strings_set_has(&other->info.references, path))
             continue;
@@ -104,14 +103,14 @@ static bool check_cycle(struct inspection *inspection, struct error *error)
 }
 
 /* The entries of a rule are store paths, or names of outputs. */
-static bool resolve_entries(const struct recipe *recipe, const struct rule *rule,
+static bool resolve_entries(const struct derivation_attrs *attrs, const struct rule *rule,
                             const struct strings *entries, struct strings *paths,
                             struct error *error)
 {
     VECTOR_EACH (entry, entries) {
         const char *path = store_path_is_well_formed(slice_of(*entry))
                                ? *entry
-                               : derivation_output_path(&recipe->derivation, *entry);
+                               : derivation_output_path(&attrs->derivation, *entry);
         if (!path)
             return error_set(error, "'%s' in %s is neither a store path nor an output's name",
                              *entry, rule->name);
@@ -124,9 +123,9 @@ static bool resolve_entries(const struct recipe *recipe, const struct rule *rule
 static bool check_rule(struct inspection *inspection, const struct rule *rule,
                        const struct strings *entries, bool ignore_self, struct error *error)
 {
-    const struct path_info *info = &inspection->product->info;
+    const struct path_info *info = &inspection->output->info;
     AUTO_STRINGS listed = {0};
-    if (!resolve_entries(&inspection->attempt->job->recipe, rule, entries, &listed, error) ||
+    if (!resolve_entries(&inspection->run->job->attrs, rule, entries, &listed, error) ||
         (rule->recursive && !trace_whole_closure(inspection, error)))
         return false;
     AUTO_BUFFER text = {0};
@@ -171,23 +170,23 @@ static bool check_sizes(struct inspection *inspection, const json_t *checks, str
         VECTOR_EACH (used, &inspection->referrer)
             closure_size += ((struct path_info *)map_get(&inspection->infos, used->key))->nar_size;
     }
-    return check_size(checks, "maxSize", inspection->product->info.nar_size, error) &&
+    return check_size(checks, "maxSize", inspection->output->info.nar_size, error) &&
            check_size(checks, "maxClosureSize", closure_size, error);
 }
 
 /* Structured attributes state rules for each output; plain ones state them once for all. */
-static bool check_product(struct inspection *inspection, struct error *error)
+static bool check_output(struct inspection *inspection, struct error *error)
 {
-    const struct recipe *recipe = &inspection->attempt->job->recipe;
-    const json_t *checks = json_object_get(json_object_get(recipe->structured, "outputChecks"),
-                                           inspection->product->name);
+    const struct derivation_attrs *attrs = &inspection->run->job->attrs;
+    const json_t *checks = json_object_get(json_object_get(attrs->structured, "outputChecks"),
+                                           inspection->output->name);
     bool ignore_self =
-        !recipe->structured || json_is_true(json_object_get(checks, "ignoreSelfRefs"));
+        !attrs->structured || json_is_true(json_object_get(checks, "ignoreSelfRefs"));
     if (!check_cycle(inspection, error) || !check_sizes(inspection, checks, error))
         return false;
     for (const struct rule *rule = rules; rule < rules + ARRAY_LENGTH(rules); rule++) {
         const json_t *list = json_object_get(checks, rule->name);
-        const char *words = derivation_variable(&recipe->derivation, rule->name);
+        const char *words = derivation_variable(&attrs->derivation, rule->name);
         AUTO_STRINGS entries = {0};
         if (list && !json_to_strings(list, &entries))
             return error_set(error, "%s must be a list of strings", rule->name);
@@ -199,22 +198,22 @@ static bool check_product(struct inspection *inspection, struct error *error)
     return true;
 }
 
-bool checks_apply(const struct attempt *attempt, struct error *error)
+bool checks_apply(const struct build_run *run, struct error *error)
 {
-    const struct recipe *recipe = &attempt->job->recipe;
+    const struct derivation_attrs *attrs = &run->job->attrs;
     for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
-        if (json_object_get(recipe->structured, rules[i].name))
-            report(attempt->workshop->reporter, REPORT_WARNING,
+        if (json_object_get(attrs->structured, rules[i].name))
+            report(run->context->reporter, REPORT_WARNING,
                    "%s has no effect on '%s': with __structuredAttrs, it belongs in outputChecks",
-                   rules[i].name, recipe->path);
+                   rules[i].name, attrs->path);
 
-    CLEANUP(inspection_free) struct inspection inspection = {.attempt = attempt};
-    VECTOR_EACH (product, &attempt->products)
-        map_put(&inspection.infos, product->info.path, &product->info);
-    VECTOR_EACH (product, &attempt->products) {
-        inspection.product = product;
-        if (!check_product(&inspection, error)) {
-            error_context(error, "the output '%s' of '%s' is refused", product->name, recipe->path);
+    CLEANUP(inspection_free) struct inspection inspection = {.run = run};
+    VECTOR_EACH (output, &run->outputs)
+        map_put(&inspection.infos, output->info.path, &output->info);
+    VECTOR_EACH (output, &run->outputs) {
+        inspection.output = output;
+        if (!check_output(&inspection, error)) {
+            error_context(error, "the output '%s' of '%s' is refused", output->name, attrs->path);
             return build_failure(error, BUILD_FAILED);
         }
     }

@@ -4,5 +4,5 @@
 
 #include "store/realise/build_run.h"
 
-/* The products must have been examined. */
-bool checks_apply(const struct attempt *attempt, struct error *error);
+/* The outputs must have been examined. */
+bool checks_apply(const struct build_run *run, struct error *error);

@@ -6,19 +6,19 @@
 #include "store/util/map.h"
 #include "store/util/text.h"
 
-struct visit {
+struct check_visit {
     const char *path;
     struct derivation derivation;
     size_t next_input;
 };
 
-struct walk {
+struct check_walk {
     struct store *store;
     struct map identities; /* of each file that was met; NULL while it is on the stack */
-    VECTOR(struct visit) stack;
+    VECTOR(struct check_visit) stack;
 };
 
-static void walk_free(struct walk *walk)
+static void walk_free(struct check_walk *walk)
 {
     VECTOR_EACH (visit, &walk->stack)
         derivation_free(&visit->derivation);
@@ -28,11 +28,11 @@ static void walk_free(struct walk *walk)
     map_free(&walk->identities);
 }
 
-static bool enter(struct walk *walk, const char *path, struct error *error)
+static bool enter(struct check_walk *walk, const char *path, struct error *error)
 {
     if (!map_add(&walk->identities, path))
         return map_get(&walk->identities, path) || error_set(error, "'%s' depends on itself", path);
-    VECTOR_PUSH(&walk->stack, (struct visit){.path = path});
+    VECTOR_PUSH(&walk->stack, (struct check_visit){.path = path});
     return store_read_derivation(walk->store, path,
                                  &walk->stack.items[walk->stack.count - 1].derivation, error);
 }
@@ -57,9 +57,9 @@ static bool check_outputs(const struct derivation *derivation,
     return true;
 }
 
-static bool leave(struct walk *walk, struct error *error)
+static bool leave(struct check_walk *walk, struct error *error)
 {
-    const struct visit *top = &walk->stack.items[--walk->stack.count];
+    const struct check_visit *top = &walk->stack.items[--walk->stack.count];
     AUTO_DERIVATION derivation = top->derivation;
     AUTO_VECTOR(struct derivation_identity) inputs = {0};
     for (size_t i = 0; i < top->next_input; i++) {
@@ -78,17 +78,17 @@ static bool leave(struct walk *walk, struct error *error)
 }
 
 /* The path of a fixed output owes nothing to its inputs. */
-static bool step(struct walk *walk, struct error *error)
+static bool step(struct check_walk *walk, struct error *error)
 {
-    struct visit *top = &walk->stack.items[walk->stack.count - 1];
+    struct check_visit *top = &walk->stack.items[walk->stack.count - 1];
     if (derivation_is_fixed(&top->derivation) || top->next_input == top->derivation.inputs.count)
         return leave(walk, error);
     return enter(walk, top->derivation.inputs.items[top->next_input++].path, error);
 }
 
-bool authenticity_check(struct store *store, const struct strings *derivations, struct error *error)
+bool derivation_check(struct store *store, const struct strings *derivations, struct error *error)
 {
-    CLEANUP(walk_free) struct walk walk = {.store = store};
+    CLEANUP(walk_free) struct check_walk walk = {.store = store};
     VECTOR_EACH (path, derivations) {
         if (!enter(&walk, *path, error))
             return false;

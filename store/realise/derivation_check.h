@@ -6,5 +6,4 @@
 
 /* Fails unless the output paths of these valid .drv files, and of those that they are computed
  * from, follow from their contents. */
-bool authenticity_check(struct store *store, const struct strings *derivations,
-                        struct error *error);
+bool derivation_check(struct store *store, const struct strings *derivations, struct error *error);

@@ -7,8 +7,8 @@
 #include "store/util/path.h"
 #include "store/util/text.h"
 
-bool kept_move(struct store *store, const char *tree, const char *name, char **kept,
-               struct error *error)
+bool keep_failed_move(struct store *store, const char *tree, const char *name, char **kept,
+                      struct error *error)
 {
     AUTO_FREE char *folder = path_join(store_state_directory(store), STORE_KEPT);
     if (!directory_create(AT_FDCWD, folder, S_IRWXU, error))

@@ -5,5 +5,5 @@
 #include "store/local/store.h"
 
 /* Moves a physical `tree` there, under a new name that starts with `name`. */
-bool kept_move(struct store *store, const char *tree, const char *name, char **kept,
-               struct error *error);
+bool keep_failed_move(struct store *store, const char *tree, const char *name, char **kept,
+                      struct error *error);

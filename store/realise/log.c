@@ -102,17 +102,17 @@ static bool create_file(const char *path, int *descriptor, struct error *error)
            file_open(AT_FDCWD, path, flags, descriptor, error);
 }
 
-bool build_log_create(const struct workshop *workshop, const char *derivation,
+bool build_log_create(const struct build_context *context, const char *derivation,
                       struct activity *activity, struct build_log **log, struct error *error)
 {
-    AUTO_FREE char *path = log_path(workshop->store, derivation);
+    AUTO_FREE char *path = log_path(context->store, derivation);
     int descriptor;
     if (!create_file(path, &descriptor, error))
         return false;
-    size_t tail_size = MIN(workshop->settings->log_lines, TAIL_LIMIT);
+    size_t tail_size = MIN(context->settings->log_lines, TAIL_LIMIT);
     *log = NEW(struct build_log);
     **log = (struct build_log){.sink = {write_log},
-                               .settings = workshop->settings,
+                               .settings = context->settings,
                                .activity = activity,
                                .file = file_sink(descriptor, path),
                                .tail = memory_zeroed(tail_size, sizeof(struct buffer)),

@@ -8,7 +8,7 @@
 struct build_log;
 
 /* Replaces any earlier log. Each line also goes to `activity`. */
-bool build_log_create(const struct workshop *workshop, const char *derivation,
+bool build_log_create(const struct build_context *context, const char *derivation,
                       struct activity *activity, struct build_log **log, struct error *error);
 
 /* Writing no bytes marks a pause. Fails once the log is larger than the settings allow. */

@@ -3,10 +3,10 @@
 
 #include "store/realise/build_run.h"
 
-/* Canonicalises, hashes and scans each product, and fills in its `info`. Fails if one is missing,
+/* Canonicalises, hashes and scans each output, and fills in its `info`. Fails if one is missing,
  * cannot be archived, or is not the fixed output that was promised. */
-bool products_examine(struct attempt *attempt, struct error *error);
+bool outputs_examine(struct build_run *run, struct error *error);
 
-/* Where in a product the hash of `path` first stands, as " (in bin/tool)", for messages. It is
- * empty if the product is one file. For the caller to free. */
-char *product_locate(const struct product *product, const char *path);
+/* Where in a output the hash of `path` first stands, as " (in bin/tool)", for messages. It is
+ * empty if the output is one file. For the caller to free. */
+char *output_locate(const struct build_output *output, const char *path);

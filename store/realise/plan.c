@@ -11,14 +11,14 @@
 
 /* A job needs a path, which it names as the output of a derivation. */
 struct use {
-    struct job *user;
-    struct job *named;
+    struct build_job *user;
+    struct build_job *named;
     const char *path;
 };
 
 struct planner {
-    const struct workshop *workshop;
-    struct plan *plan;
+    const struct build_context *context;
+    struct build_plan *plan;
     struct map makers;    /* from each path that is needed to the job that gives it, or to NULL */
     struct map built;     /* the part of `makers` that has to be built */
     struct strings level; /* paths that are needed and were not yet looked for */
@@ -34,19 +34,20 @@ static void planner_free(struct planner *planner)
     free(planner->uses.items);
 }
 
-static bool load(struct planner *planner, const char *path, struct job **job, struct error *error)
+static bool load(struct planner *planner, const char *path, struct build_job **job,
+                 struct error *error)
 {
     struct map_entry *entry = map_insert(&planner->plan->loaded, slice_of(path));
     if (entry->value) {
         *job = entry->value;
         return true;
     }
-    *job = entry->value = NEW(struct job);
-    return recipe_load(planner->workshop->store, path, &(*job)->recipe, error);
+    *job = entry->value = NEW(struct build_job);
+    return derivation_attrs_load(planner->context->store, path, &(*job)->attrs, error);
 }
 
 /* Several fixed-output derivations can give one path; the first to be named makes it. */
-static void need(struct planner *planner, const char *path, struct job *maker)
+static void need(struct planner *planner, const char *path, struct build_job *maker)
 {
     if (!map_has(&planner->makers, path))
         strings_add(&planner->level, path);
@@ -61,31 +62,31 @@ static bool need_wanted(struct planner *planner, const struct derived_path *want
         need(planner, wanted->path, NULL);
         return true;
     }
-    struct job *job;
+    struct build_job *job;
     AUTO_STRINGS paths = {0};
     if (!load(planner, wanted->path, &job, error) ||
-        !recipe_output_paths(&job->recipe, &wanted->outputs, &paths, error))
+        !derivation_attrs_output_paths(&job->attrs, &wanted->outputs, &paths, error))
         return false;
     VECTOR_EACH (path, &paths)
         need(planner, *path, job);
     return true;
 }
 
-static bool add_job(struct planner *planner, struct job *job, struct error *error)
+static bool add_job(struct planner *planner, struct build_job *job, struct error *error)
 {
     if (job->planned)
         return true;
     job->planned = true;
     VECTOR_PUSH(&planner->plan->jobs, job);
-    VECTOR_EACH (source, &job->recipe.derivation.sources)
+    VECTOR_EACH (source, &job->attrs.derivation.sources)
         strings_add(&job->inputs, *source);
-    VECTOR_EACH (input, &job->recipe.derivation.inputs) {
-        struct job *maker;
+    VECTOR_EACH (input, &job->attrs.derivation.inputs) {
+        struct build_job *maker;
         if (!load(planner, input->path, &maker, error))
             return false;
         VECTOR_EACH (output, &input->outputs) {
             const char *path;
-            if (!recipe_output_path(&maker->recipe, *output, &path, error))
+            if (!derivation_attrs_output_path(&maker->attrs, *output, &path, error))
                 return false;
             strings_add(&job->inputs, path);
             need(planner, path, maker);
@@ -102,18 +103,18 @@ static bool ask_caches(const struct planner *planner, const struct strings *miss
 {
     AUTO_STRINGS sought = {0};
     VECTOR_EACH (path, missing) {
-        const struct job *maker = map_get(&planner->makers, *path);
-        if (!maker || planner->workshop->shared ||
-            recipe_flag(&maker->recipe, "allowSubstitutes", true))
+        const struct build_job *maker = map_get(&planner->makers, *path);
+        if (!maker || planner->context->shared ||
+            derivation_attrs_flag(&maker->attrs, "allowSubstitutes", true))
             strings_add(&sought, *path);
     }
-    return substituter_query(planner->workshop->substituter, &sought, offered, error);
+    return substituter_query(planner->context->substituter, &sought, offered, error);
 }
 
 static bool refuse_unobtainable(const struct planner *planner, const char *path,
                                 struct error *error)
 {
-    AUTO_FREE char *reasons = substituter_explain(planner->workshop->substituter, path);
+    AUTO_FREE char *reasons = substituter_explain(planner->context->substituter, path);
     error_set(error, "'%s' is not in the store, and no cache provides it%s%s", path,
               reasons ? ":\n" : "", reasons ? reasons : "");
     return error_hint(error, "name the package that builds it, or a cache with --substituters");
@@ -121,7 +122,7 @@ static bool refuse_unobtainable(const struct planner *planner, const char *path,
 
 static bool explore_level(struct planner *planner, struct error *error)
 {
-    struct store *store = planner->workshop->store;
+    struct store *store = planner->context->store;
     AUTO_STRINGS level = TAKE(planner->level);
     AUTO_STRINGS missing = {0};
     AUTO_STRINGS offered = {0};
@@ -133,7 +134,7 @@ static bool explore_level(struct planner *planner, struct error *error)
     VECTOR_EACH (path, &missing) {
         if (strings_set_has(&offered, *path))
             continue;
-        struct job *maker = map_get(&planner->makers, *path);
+        struct build_job *maker = map_get(&planner->makers, *path);
         if (!maker)
             return refuse_unobtainable(planner, *path, error);
         map_put(&planner->built, *path, maker);
@@ -173,7 +174,7 @@ static void link_jobs(struct planner *planner)
     VECTOR_EACH (job, &planner->plan->jobs)
         (*job)->dependents.count = (*job)->obstacles = 0;
     VECTOR_EACH (use, &planner->uses) {
-        struct job *maker = map_get(&planner->built, use->path);
+        struct build_job *maker = map_get(&planner->built, use->path);
         if (!maker)
             continue;
         VECTOR_PUSH(&(planner->literal ? use->named : maker)->dependents, use->user);
@@ -184,8 +185,8 @@ static void link_jobs(struct planner *planner)
 /* Returns false if the jobs form a cycle. */
 static bool order_jobs(struct planner *planner)
 {
-    struct plan *plan = planner->plan;
-    AUTO_VECTOR(struct job *) ordered = {0};
+    struct build_plan *plan = planner->plan;
+    AUTO_VECTOR(struct build_job *) ordered = {0};
     link_jobs(planner);
     VECTOR_EACH (job, &plan->jobs)
         if ((*job)->obstacles == 0)
@@ -199,7 +200,7 @@ static bool order_jobs(struct planner *planner)
 
     /* Going backwards meets each job after its dependents, and restores their counts. */
     for (size_t i = ordered.count; i-- > 0;) {
-        struct job *job = plan->jobs.items[i] = ordered.items[i];
+        struct build_job *job = plan->jobs.items[i] = ordered.items[i];
         job->chain = 1;
         VECTOR_EACH (dependent, &job->dependents) {
             job->chain = MAX(job->chain, (*dependent)->chain + 1);
@@ -213,15 +214,15 @@ static bool check_jobs(const struct planner *planner, struct error *error)
 {
     AUTO_STRINGS derivations = {0};
     VECTOR_EACH (job, &planner->plan->jobs)
-        strings_add(&derivations, (*job)->recipe.path);
-    return authenticity_check(planner->workshop->store, &derivations, error);
+        strings_add(&derivations, (*job)->attrs.path);
+    return derivation_check(planner->context->store, &derivations, error);
 }
 
-bool plan_make(const struct workshop *workshop, const struct derived_paths *wanted,
-               struct plan *plan, struct error *error)
+bool plan_make(const struct build_context *context, const struct derived_paths *wanted,
+               struct build_plan *plan, struct error *error)
 {
     CLEANUP(planner_free)
-    struct planner planner = {.workshop = workshop, .plan = plan};
+    struct planner planner = {.context = context, .plan = plan};
     VECTOR_EACH (item, wanted)
         if (!need_wanted(&planner, item, error))
             return false;
@@ -237,9 +238,9 @@ bool plan_make(const struct workshop *workshop, const struct derived_paths *want
     return check_jobs(&planner, error);
 }
 
-static void add_inputs(const struct job *job, struct derived_paths *paths)
+static void add_inputs(const struct build_job *job, struct derived_paths *paths)
 {
-    VECTOR_EACH (input, &job->recipe.derivation.inputs) {
+    VECTOR_EACH (input, &job->attrs.derivation.inputs) {
         struct derived_path derived = {.path = slice_copy(slice_of(input->path)), .is_built = true};
         VECTOR_EACH (output, &input->outputs)
             strings_add(&derived.outputs, *output);
@@ -247,12 +248,12 @@ static void add_inputs(const struct job *job, struct derived_paths *paths)
     }
 }
 
-bool plan_again(const struct workshop *workshop, const struct derived_paths *wanted,
-                struct plan *plan, struct derived_paths *prerequisites, struct error *error)
+bool plan_again(const struct build_context *context, const struct derived_paths *wanted,
+                struct build_plan *plan, struct derived_paths *prerequisites, struct error *error)
 {
-    CLEANUP(planner_free) struct planner planner = {.workshop = workshop, .plan = plan};
+    CLEANUP(planner_free) struct planner planner = {.context = context, .plan = plan};
     VECTOR_EACH (item, wanted) {
-        struct job *job;
+        struct build_job *job;
         if (!item->is_built) {
             error_set(error, "'%s' cannot be rebuilt, since it names no derivation", item->path);
             return error_hint(error, "name its package, or its derivation as in 'NAME.drv^*'");
@@ -265,11 +266,11 @@ bool plan_again(const struct workshop *workshop, const struct derived_paths *wan
     return check_jobs(&planner, error);
 }
 
-void plan_free(struct plan *plan)
+void plan_free(struct build_plan *plan)
 {
     VECTOR_EACH (entry, &plan->loaded) {
-        struct job *job = entry->value;
-        recipe_free(&job->recipe);
+        struct build_job *job = entry->value;
+        derivation_attrs_free(&job->attrs);
         strings_free(&job->inputs);
         free(job->dependents.items);
         free(job);
@@ -277,5 +278,5 @@ void plan_free(struct plan *plan)
     map_free(&plan->loaded);
     free(plan->jobs.items);
     strings_free(&plan->substitutes);
-    *plan = (struct plan){0};
+    *plan = (struct build_plan){0};
 }

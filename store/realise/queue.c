@@ -1,13 +1,13 @@
 #include "store/realise/queue.h"
 
-static bool precedes(const struct job *a, const struct job *b)
+static bool precedes(const struct build_job *a, const struct build_job *b)
 {
     if (a->chain != b->chain)
         return a->chain > b->chain;
-    return strcmp(a->recipe.derivation.name, b->recipe.derivation.name) < 0;
+    return strcmp(a->attrs.derivation.name, b->attrs.derivation.name) < 0;
 }
 
-void queue_add(struct queue *queue, struct job *job)
+void queue_add(struct queue *queue, struct build_job *job)
 {
     VECTOR_PUSH(queue, job);
     size_t at = queue->count - 1;
@@ -16,10 +16,10 @@ void queue_add(struct queue *queue, struct job *job)
     queue->items[at] = job;
 }
 
-struct job *queue_take(struct queue *queue)
+struct build_job *queue_take(struct queue *queue)
 {
-    struct job *first = queue->items[0];
-    struct job *last = queue->items[--queue->count];
+    struct build_job *first = queue->items[0];
+    struct build_job *last = queue->items[--queue->count];
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < queue->count; at = child) {
         if (child + 1 < queue->count && precedes(queue->items[child + 1], queue->items[child]))

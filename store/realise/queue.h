@@ -5,12 +5,12 @@
 
 /* `{0}` is empty. */
 struct queue {
-    struct job **items;
+    struct build_job **items;
     size_t count;
     size_t capacity;
 };
 
-void queue_add(struct queue *queue, struct job *job);
+void queue_add(struct queue *queue, struct build_job *job);
 
 /* It must not be empty. */
-struct job *queue_take(struct queue *queue);
+struct build_job *queue_take(struct queue *queue);

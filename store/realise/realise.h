@@ -4,14 +4,14 @@
 
 #include "store/realise/plan.h"
 
-bool realise(const struct workshop *workshop, const struct derived_paths *wanted,
+bool realise(const struct build_context *context, const struct derived_paths *wanted,
              struct error *error);
 
 /* Realises the outputs, then builds their derivations once more under other conditions, and fails
  * unless the results are bit-identical. */
-bool realise_again(const struct workshop *workshop, const struct derived_paths *wanted,
+bool realise_again(const struct build_context *context, const struct derived_paths *wanted,
                    struct error *error);
 
 /* Finds what `realise` would do. It fetches nothing but missing .drv files. */
-bool realise_preview(const struct workshop *workshop, const struct derived_paths *wanted,
-                     struct plan *plan, struct error *error);
+bool realise_preview(const struct build_context *context, const struct derived_paths *wanted,
+                     struct build_plan *plan, struct error *error);

@@ -5,31 +5,31 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(((const struct path_info *)a)->path, ((const struct path_info *)b)->path);
 }
 
-static bool query(const struct attempt *attempt, const struct strings *files,
+static bool query(const struct build_run *run, const struct strings *files,
                   struct path_infos *infos, struct error *error)
 {
     AUTO_STRINGS roots = {0};
     VECTOR_EACH (file, files) {
         struct store_path root;
-        if (!store_path_containing(*file, &root) || !strings_set_has(&attempt->closure, root.text))
+        if (!store_path_containing(*file, &root) || !strings_set_has(&run->closure, root.text))
             return error_set(error, "'%s' in exportReferencesGraph is not among the build's inputs",
                              *file);
         strings_add(&roots, root.text);
     }
-    if (!store_query_closure(attempt->workshop->store, &roots, infos, error))
+    if (!store_query_closure(run->context->store, &roots, infos, error))
         return false;
     if (infos->count)
         qsort(infos->items, infos->count, sizeof *infos->items, compare_paths);
     return true;
 }
 
-bool reference_graph_text(const struct attempt *attempt, const char *root, struct buffer *text,
+bool reference_graph_text(const struct build_run *run, const char *root, struct buffer *text,
                           struct error *error)
 {
     AUTO_STRINGS roots = {0};
     AUTO_PATH_INFOS infos = {0};
     strings_add(&roots, root);
-    if (!query(attempt, &roots, &infos, error))
+    if (!query(run, &roots, &infos, error))
         return false;
     VECTOR_EACH (info, &infos) {
         buffer_format(text, "%s\n\n%zu\n", info->path, info->references.count);
@@ -53,7 +53,7 @@ static uint64_t closure_size(const struct map *infos, const char *root)
     return size;
 }
 
-bool reference_graph_json(const struct attempt *attempt, const json_t *roots, json_t **graph,
+bool reference_graph_json(const struct build_run *run, const json_t *roots, json_t **graph,
                           struct error *error)
 {
     AUTO_STRINGS files = {0};
@@ -62,7 +62,7 @@ bool reference_graph_json(const struct attempt *attempt, const json_t *roots, js
     else if (!json_to_strings(roots, &files))
         return error_set(error, "each value in exportReferencesGraph must be a list of paths");
     AUTO_PATH_INFOS infos = {0};
-    if (!query(attempt, &files, &infos, error))
+    if (!query(run, &files, &infos, error))
         return false;
     AUTO_MAP by_path = {0};
     VECTOR_EACH (info, &infos)

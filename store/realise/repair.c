@@ -8,36 +8,36 @@
 #include "store/util/interrupt.h"
 #include "store/util/text.h"
 
-bool repair_replace_outputs(const struct attempt *attempt, struct error *error)
+bool repair_replace_outputs(const struct build_run *run, struct error *error)
 {
-    struct store *store = attempt->workshop->store;
+    struct store *store = run->context->store;
     AUTO_VECTOR(struct store_entry) entries = {0};
-    VECTOR_EACH (product, &attempt->products) {
+    VECTOR_EACH (output, &run->outputs) {
         AUTO_PATH_INFO stored = {0};
         AUTO_ERROR damage = {0};
         bool valid = false;
-        if (!store_query(store, product->info.path, &stored, &valid, error))
+        if (!store_query(store, output->info.path, &stored, &valid, error))
             return false;
         if (valid && store_contents_match(store, &stored, &damage))
             continue;
         /* Signatures hold for as long as the bits are the same. */
-        if (valid && hash_equal(&stored.nar_hash, &product->info.nar_hash)) {
-            strings_add_all(&product->info.signatures, &stored.signatures);
-            product->info.reproduced = true;
+        if (valid && hash_equal(&stored.nar_hash, &output->info.nar_hash)) {
+            strings_add_all(&output->info.signatures, &stored.signatures);
+            output->info.reproduced = true;
         }
-        VECTOR_PUSH(&entries, (struct store_entry){&product->info, product->tree, .replace = true});
+        VECTOR_PUSH(&entries, (struct store_entry){&output->info, output->tree, .replace = true});
     }
     return store_commit(store, entries.items, entries.count, error);
 }
 
-static bool substitute(const struct workshop *workshop, const char *path, bool *done,
+static bool substitute(const struct build_context *context, const char *path, bool *done,
                        struct error *error)
 {
     AUTO_STRINGS wanted = {0};
     AUTO_STRINGS failed = {0};
     strings_add(&wanted, path);
     struct substitution_options options = {.width = 1, .repair = true};
-    if (!substituter_fetch(workshop->substituter, &wanted, options, &failed, error))
+    if (!substituter_fetch(context->substituter, &wanted, options, &failed, error))
         return false;
     *done = failed.count == 0;
     return true;
@@ -48,23 +48,23 @@ static bool is_buildable(struct store *store, const struct path_info *info, bool
                          struct error *error)
 {
     bool valid = false;
-    AUTO_RECIPE recipe = {0};
+    AUTO_DERIVATION_ATTRS attrs = {0};
     if (info->deriver && (!store_add_temporary_root(store, info->deriver, error) ||
                           !store_is_valid(store, info->deriver, &valid, error)))
         return false;
-    if (valid && !recipe_load(store, info->deriver, &recipe, error))
+    if (valid && !derivation_attrs_load(store, info->deriver, &attrs, error))
         return false;
     *buildable = false;
-    VECTOR_EACH (output, &recipe.derivation.outputs)
+    VECTOR_EACH (output, &attrs.derivation.outputs)
         *buildable |= text_equal(output->path, info->path);
     return true;
 }
 
-static bool rebuild(const struct workshop *workshop, const struct path_info *info,
+static bool rebuild(const struct build_context *context, const struct path_info *info,
                     struct error *error)
 {
     bool buildable = false;
-    if (!is_buildable(workshop->store, info, &buildable, error))
+    if (!is_buildable(context->store, info, &buildable, error))
         return false;
     if (!buildable) {
         error_set(error, "no cache has it, and the store has no derivation that builds it");
@@ -72,44 +72,44 @@ static bool rebuild(const struct workshop *workshop, const struct path_info *inf
                           "restore it with 'kiln store add --repair', or remove it with 'kiln "
                           "store delete --with-referrers' and build again");
     }
-    struct workshop repairing = *workshop;
+    struct build_context repairing = *context;
     repairing.repair = true;
     AUTO_DERIVED_PATHS wanted = {0};
     VECTOR_PUSH(&wanted, (struct derived_path){text_copy(info->deriver), .is_built = true});
     return realise_again(&repairing, &wanted, error);
 }
 
-static bool repair_path(const struct workshop *workshop, const char *path, struct error *error)
+static bool repair_path(const struct build_context *context, const char *path, struct error *error)
 {
     AUTO_PATH_INFO info = {0};
     AUTO_ERROR damage = {0};
-    if (!store_query(workshop->store, path, &info, NULL, error))
+    if (!store_query(context->store, path, &info, NULL, error))
         return false;
     /* Rebuilding another output of its derivation may have mended it. */
-    bool done = store_contents_match(workshop->store, &info, &damage);
+    bool done = store_contents_match(context->store, &info, &damage);
     return done ||
-           (substitute(workshop, path, &done, error) && (done || rebuild(workshop, &info, error)));
+           (substitute(context, path, &done, error) && (done || rebuild(context, &info, error)));
 }
 
-bool repair_paths(const struct workshop *workshop, const struct derived_paths *damaged,
+bool repair_paths(const struct build_context *context, const struct derived_paths *damaged,
                   struct error *error)
 {
     AUTO_STRINGS paths = {0};
     VECTOR_EACH (each, damaged)
         strings_add(&paths, each->path);
     /* What a path was built from is older than it, and must be mended before it is built again. */
-    if (!store_sort_by_age(workshop->store, &paths, error))
+    if (!store_sort_by_age(context->store, &paths, error))
         return false;
     size_t failures = 0;
     VECTOR_EACH (path, &paths) {
-        if (repair_path(workshop, *path, error)) {
-            report(workshop->reporter, REPORT_NOTICE, "repaired '%s'", *path);
+        if (repair_path(context, *path, error)) {
+            report(context->reporter, REPORT_NOTICE, "repaired '%s'", *path);
             continue;
         }
         if (!interrupt_check(error))
             return false;
         error_context(error, "cannot repair '%s'", *path);
-        report_error(workshop->reporter, REPORT_ERROR, error);
+        report_error(context->reporter, REPORT_ERROR, error);
         error_clear(error);
         failures++;
     }

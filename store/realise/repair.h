@@ -4,8 +4,9 @@
 #include "store/realise/build_run.h"
 
 /* Substitutes or rebuilds each path, and carries on after a failure. The paths must be roots. */
-bool repair_paths(const struct workshop *workshop, const struct derived_paths *damaged,
+bool repair_paths(const struct build_context *context, const struct derived_paths *damaged,
                   struct error *error);
 
-/* For a second build in a workshop that repairs: puts its products in place of damaged outputs. */
-bool repair_replace_outputs(const struct attempt *attempt, struct error *error);
+/* For a second build in a build context that repairs: puts its outputs in place of damaged outputs.
+ */
+bool repair_replace_outputs(const struct build_run *run, struct error *error);

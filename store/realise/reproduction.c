@@ -9,14 +9,14 @@
 
 enum { TICK_SECONDS = 2 }; /* the coarsest in common use, which is zip's */
 
-bool reproduction_await_tick(const struct attempt *attempt, struct error *error)
+bool reproduction_await_tick(const struct build_run *run, struct error *error)
 {
-    VECTOR_EACH (product, &attempt->products) {
+    VECTOR_EACH (output, &run->outputs) {
         AUTO_PATH_INFO stored = {0};
         bool valid;
-        if (!store_query(attempt->workshop->store, product->info.path, &stored, &valid, error))
+        if (!store_query(run->context->store, output->info.path, &stored, &valid, error))
             return false;
-        struct pollfd cancel = {attempt->cancel, POLLIN, 0};
+        struct pollfd cancel = {run->cancel, POLLIN, 0};
         while (valid && llabs(time(NULL) - stored.registration_time) < TICK_SECONDS &&
                poll(&cancel, 1, 100) == 0)
             continue;
@@ -24,15 +24,15 @@ bool reproduction_await_tick(const struct attempt *attempt, struct error *error)
     return true;
 }
 
-static bool describe_difference(struct store *store, const struct product *product,
+static bool describe_difference(struct store *store, const struct build_output *output,
                                 struct buffer *text, struct error *error)
 {
-    const char *path = product->info.path;
+    const char *path = output->info.path;
     AUTO_FREE char *first = store_physical_path(store, path);
     AUTO_FREE char *second = NULL;
-    if (!kept_move(store, product->tree, store_path_name(path), &second, error))
+    if (!keep_failed_move(store, output->tree, store_path_name(path), &second, error))
         return false;
-    buffer_format(text, "\nthe output '%s' came out different:\n", product->name);
+    buffer_format(text, "\nthe output '%s' came out different:\n", output->name);
     size_t before = text->length;
     if (!difference_explain(first, second, text, error))
         return false;
@@ -51,43 +51,42 @@ static void describe_surplus(const struct strings *references, const struct stri
 }
 
 /* A signature covers the references, and those of a download are only what its cache claimed. */
-static bool compare_references(const struct path_info *stored, const struct product *product,
+static bool compare_references(const struct path_info *stored, const struct build_output *output,
                                struct buffer *text)
 {
     AUTO_BUFFER lines = {0};
-    describe_surplus(&stored->references, &product->info.references, "first", &lines);
-    describe_surplus(&product->info.references, &stored->references, "second", &lines);
+    describe_surplus(&stored->references, &output->info.references, "first", &lines);
+    describe_surplus(&output->info.references, &stored->references, "second", &lines);
     if (lines.length)
         buffer_format(text, "\nthe output '%s' has the same files, but other references:%s",
-                      product->name, lines.data);
+                      output->name, lines.data);
     return lines.length == 0;
 }
 
-bool reproduction_judge(const struct attempt *attempt, struct error *error)
+bool reproduction_judge(const struct build_run *run, struct error *error)
 {
-    struct store *store = attempt->workshop->store;
+    struct store *store = run->context->store;
     AUTO_BUFFER differences = {0};
-    VECTOR_EACH (product, &attempt->products) {
-        const char *path = product->info.path;
+    VECTOR_EACH (output, &run->outputs) {
+        const char *path = output->info.path;
         AUTO_PATH_INFO stored = {0};
         bool valid;
         if (!store_query(store, path, &stored, &valid, error))
             return false;
         if (!valid)
             continue;
-        bool same_files = hash_equal(&stored.nar_hash, &product->info.nar_hash);
-        bool same = same_files && compare_references(&stored, product, &differences);
+        bool same_files = hash_equal(&stored.nar_hash, &output->info.nar_hash);
+        bool same = same_files && compare_references(&stored, output, &differences);
         if (!store_mark_reproduced(store, path, same, error) ||
-            (!same_files && !describe_difference(store, product, &differences, error)))
+            (!same_files && !describe_difference(store, output, &differences, error)))
             return false;
         if (same)
-            report(attempt->workshop->reporter, REPORT_NOTICE,
+            report(run->context->reporter, REPORT_NOTICE,
                    "the two builds of '%s' are bit-identical (%s)", path,
                    hash_text(&stored.nar_hash, HASH_SRI).text);
     }
     if (differences.length == 0)
         return true;
-    error_set(error, "'%s' is not reproducible%s", attempt->job->recipe.path,
-              buffer_text(&differences));
+    error_set(error, "'%s' is not reproducible%s", run->job->attrs.path, buffer_text(&differences));
     return build_failure(error, BUILD_NOT_REPRODUCED);
 }

@@ -32,20 +32,20 @@ struct lane {
     pthread_cond_t wake;
 };
 
-typedef VECTOR(struct attempt *) attempt_list;
+typedef VECTOR(struct build_run *) run_list;
 
 struct scheduler {
-    const struct workshop *workshop;
+    const struct build_context *context;
     int cancel;   /* an eventfd that stops every builder */
     int finished; /* an eventfd that wakes the calling thread */
 
     pthread_mutex_t mutex; /* guards the lanes, `backlog` and `closing` */
     struct lane lanes[LANE_COUNT];
-    attempt_list backlog;
+    run_list backlog;
     bool closing; /* start nothing more */
 
     /* Only the calling thread uses the rest. */
-    VECTOR(struct job *) contended; /* being built by another process */
+    VECTOR(struct build_job *) contended; /* being built by another process */
     int64_t retry_time;
     struct map awaited; /* the set of jobs that were reported as contended */
     size_t succeeded;
@@ -63,14 +63,14 @@ static void *work(void *argument)
             pthread_cond_wait(&lane->wake, &scheduler->mutex);
             continue;
         }
-        struct job *job = queue_take(&lane->ready);
+        struct build_job *job = queue_take(&lane->ready);
         lane->busy++;
         pthread_mutex_unlock(&scheduler->mutex);
-        struct attempt *attempt = attempt_run(scheduler->workshop, job, scheduler->cancel);
+        struct build_run *run = build_run_start(scheduler->context, job, scheduler->cancel);
         pthread_mutex_lock(&scheduler->mutex);
         lane->busy--;
-        VECTOR_PUSH(&scheduler->backlog, attempt);
-        if (attempt->state == ATTEMPT_FAILED && !scheduler->workshop->settings->keep_going)
+        VECTOR_PUSH(&scheduler->backlog, run);
+        if (run->state == BUILD_RUN_FAILED && !scheduler->context->settings->keep_going)
             scheduler->closing = true;
         eventfd_write(scheduler->finished, 1);
     }
@@ -94,20 +94,20 @@ static void abandon(struct scheduler *scheduler, struct error *error)
     close_lanes(scheduler);
 }
 
-static void fail(struct scheduler *scheduler, const struct job *job, struct error *error)
+static void fail(struct scheduler *scheduler, const struct build_job *job, struct error *error)
 {
-    if (!scheduler->workshop->settings->keep_going) {
+    if (!scheduler->context->settings->keep_going) {
         abandon(scheduler, error);
         return;
     }
-    report_error(scheduler->workshop->reporter, REPORT_ERROR, error);
-    strings_add(&scheduler->failed, job->recipe.derivation.name);
+    report_error(scheduler->context->reporter, REPORT_ERROR, error);
+    strings_add(&scheduler->failed, job->attrs.derivation.name);
     scheduler->failure.exit_status |= error->exit_status;
 }
 
-static void enqueue(struct scheduler *scheduler, struct job *job)
+static void enqueue(struct scheduler *scheduler, struct build_job *job)
 {
-    const struct builtin_builder *builtin = builtin_find(job->recipe.derivation.builder);
+    const struct builtin_builder *builtin = builtin_find(job->attrs.derivation.builder);
     struct lane *lane =
         &scheduler->lanes[builtin && builtin->downloads ? LANE_DOWNLOAD : LANE_BUILD];
     WITH_MUTEX(&scheduler->mutex);
@@ -141,42 +141,42 @@ static bool dispatch(struct scheduler *scheduler)
     return active;
 }
 
-static void settle(struct scheduler *scheduler, struct attempt *attempt)
+static void settle(struct scheduler *scheduler, struct build_run *run)
 {
-    struct reporter *reporter = scheduler->workshop->reporter;
-    struct job *job = attempt->job;
-    switch (attempt->state) {
-    case ATTEMPT_CONTENDED:
-        if (map_add(&scheduler->awaited, job->recipe.path))
+    struct reporter *reporter = scheduler->context->reporter;
+    struct build_job *job = run->job;
+    switch (run->state) {
+    case BUILD_RUN_CONTENDED:
+        if (map_add(&scheduler->awaited, job->attrs.path))
             report(reporter, REPORT_NOTICE, "waiting for another process to build '%s'",
-                   job->recipe.path);
+                   job->attrs.path);
         VECTOR_PUSH(&scheduler->contended, job);
         break;
-    case ATTEMPT_SUCCEEDED:
+    case BUILD_RUN_SUCCEEDED:
         scheduler->succeeded++;
         VECTOR_EACH (dependent, &job->dependents)
             if (--(*dependent)->obstacles == 0)
                 enqueue(scheduler, *dependent);
         break;
-    case ATTEMPT_FAILED: fail(scheduler, job, &attempt->error); break;
-    case ATTEMPT_BUILT:
-    case ATTEMPT_CANCELLED: break;
+    case BUILD_RUN_FAILED: fail(scheduler, job, &run->error); break;
+    case BUILD_RUN_BUILT:
+    case BUILD_RUN_CANCELLED: break;
     }
 }
 
 static void clear_backlog(struct scheduler *scheduler)
 {
     pthread_mutex_lock(&scheduler->mutex);
-    AUTO_FREE attempt_list attempts = TAKE(scheduler->backlog);
+    AUTO_FREE run_list runs = TAKE(scheduler->backlog);
     pthread_mutex_unlock(&scheduler->mutex);
 
-    attempts_commit(scheduler->workshop, attempts.items, attempts.count);
-    VECTOR_EACH (attempt, &attempts)
-        settle(scheduler, *attempt);
+    build_runs_commit(scheduler->context, runs.items, runs.count);
+    VECTOR_EACH (run, &runs)
+        settle(scheduler, *run);
     /* Dependents can start while the remains are removed. */
     dispatch(scheduler);
-    VECTOR_EACH (attempt, &attempts)
-        attempt_free(*attempt);
+    VECTOR_EACH (run, &runs)
+        build_run_free(*run);
 }
 
 static void await_news(struct scheduler *scheduler)
@@ -200,17 +200,18 @@ static void await_news(struct scheduler *scheduler)
 }
 
 /* What this machine cannot build fails at once, rather than after all of its inputs are built. */
-static void admit(struct scheduler *scheduler, struct job *job)
+static void admit(struct scheduler *scheduler, struct build_job *job)
 {
     AUTO_ERROR error = {0};
-    if (!capability_check(scheduler->workshop->settings, &job->recipe, &error)) {
+    if (!system_features_check(scheduler->context->settings, &job->attrs, &error)) {
         job->obstacles++;
         fail(scheduler, job, &error);
     } else if (job->obstacles == 0)
         enqueue(scheduler, job);
 }
 
-static bool conclude(struct scheduler *scheduler, const struct plan *plan, struct error *error)
+static bool conclude(struct scheduler *scheduler, const struct build_plan *plan,
+                     struct error *error)
 {
     if (scheduler->failure.message)
         return error_move(error, &scheduler->failure);
@@ -241,14 +242,15 @@ static void scheduler_free(struct scheduler *scheduler)
     strings_free(&scheduler->failed);
 }
 
-bool scheduler_run(const struct workshop *workshop, struct plan *plan, struct error *error)
+bool scheduler_run(const struct build_context *context, struct build_plan *plan,
+                   struct error *error)
 {
     if (plan->jobs.count == 0)
         return true;
-    const struct build_settings *settings = workshop->settings;
+    const struct build_settings *settings = context->settings;
     CLEANUP(scheduler_free)
     struct scheduler scheduler = {
-        .workshop = workshop,
+        .context = context,
         .cancel = eventfd(0, EFD_CLOEXEC),
         .finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
@@ -261,7 +263,7 @@ bool scheduler_run(const struct workshop *workshop, struct plan *plan, struct er
     if (scheduler.cancel < 0 || scheduler.finished < 0)
         return error_system(error, "cannot start the scheduler");
 
-    report_expect(workshop->reporter, ACTIVITY_BUILD, (int64_t)plan->jobs.count);
+    report_expect(context->reporter, ACTIVITY_BUILD, (int64_t)plan->jobs.count);
     VECTOR_EACH (job, &plan->jobs)
         admit(&scheduler, *job);
     while (dispatch(&scheduler)) {

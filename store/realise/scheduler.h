@@ -4,4 +4,5 @@
 #include "store/realise/plan.h"
 
 /* The plan's substitutes must be valid. Call interrupt_catch first. It leaves no thread running. */
-bool scheduler_run(const struct workshop *workshop, struct plan *plan, struct error *error);
+bool scheduler_run(const struct build_context *context, struct build_plan *plan,
+                   struct error *error);

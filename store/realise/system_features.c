@@ -24,23 +24,23 @@ static bool is_universal(const char *feature)
            text_equal(feature, "nixos-test");
 }
 
-bool capability_is_known(const char *feature)
+bool system_features_is_known(const char *feature)
 {
     return is_universal(feature) || is_gpu_feature(feature) || text_equal(feature, "kvm");
 }
 
-bool capability_wants(const struct recipe *recipe, const char *feature)
+bool system_features_wants(const struct derivation_attrs *attrs, const char *feature)
 {
     AUTO_STRINGS features = {0};
-    AUTO_ERROR ignored = {0}; /* capability_check reports it */
-    recipe_list(recipe, "requiredSystemFeatures", &features, &ignored);
+    AUTO_ERROR ignored = {0}; /* system_features_check reports it */
+    derivation_attrs_list(attrs, "requiredSystemFeatures", &features, &ignored);
     return strings_contain(&features, feature);
 }
 
-bool capability_wants_gpu(const struct recipe *recipe)
+bool system_features_wants_gpu(const struct derivation_attrs *attrs)
 {
-    return capability_wants(recipe, "gpu") || capability_wants(recipe, "cuda") ||
-           capability_wants(recipe, "rocm");
+    return system_features_wants(attrs, "gpu") || system_features_wants(attrs, "cuda") ||
+           system_features_wants(attrs, "rocm");
 }
 
 static bool has_gpu(const struct build_settings *settings, const char *feature)
@@ -83,10 +83,10 @@ static bool check_builtin(const struct derivation *derivation, struct error *err
     return true;
 }
 
-static bool check(const struct build_settings *settings, const struct recipe *recipe,
+static bool check(const struct build_settings *settings, const struct derivation_attrs *attrs,
                   struct error *error)
 {
-    const struct derivation *derivation = &recipe->derivation;
+    const struct derivation *derivation = &attrs->derivation;
     if (text_starts_with(derivation->builder, BUILTIN_PREFIX))
         return check_builtin(derivation, error);
     if (settings->max_jobs == 0) {
@@ -96,12 +96,12 @@ static bool check(const struct build_settings *settings, const struct recipe *re
     if (!runs_system(derivation->system))
         return error_set(error, "it is for '%s', and this machine is '" NATIVE_SYSTEM "'",
                          derivation->system);
-    if (settings->sandbox && recipe_flag(recipe, "__noChroot", false)) {
+    if (settings->sandbox && derivation_attrs_flag(attrs, "__noChroot", false)) {
         error_set(error, "it asks to be built outside the sandbox, with __noChroot");
         return error_hint(error, "--no-sandbox allows that");
     }
     AUTO_STRINGS features = {0};
-    if (!recipe_list(recipe, "requiredSystemFeatures", &features, error))
+    if (!derivation_attrs_list(attrs, "requiredSystemFeatures", &features, error))
         return false;
     VECTOR_EACH (feature, &features)
         if (!has_feature(settings, *feature))
@@ -109,9 +109,8 @@ static bool check(const struct build_settings *settings, const struct recipe *re
     return true;
 }
 
-bool capability_check(const struct build_settings *settings, const struct recipe *recipe,
-                      struct error *error)
+bool system_features_check(const struct build_settings *settings,
+                           const struct derivation_attrs *attrs, struct error *error)
 {
-    return check(settings, recipe, error) ||
-           error_context(error, "cannot build '%s'", recipe->path);
+    return check(settings, attrs, error) || error_context(error, "cannot build '%s'", attrs->path);
 }

@@ -13,13 +13,13 @@
 #endif
 
 /* Whether kiln can tell by itself if a machine has the feature. */
-bool capability_is_known(const char *feature);
+bool system_features_is_known(const char *feature);
 
-bool capability_wants(const struct recipe *recipe, const char *feature);
+bool system_features_wants(const struct derivation_attrs *attrs, const char *feature);
 
 /* Whether it requires one of the features "gpu", "cuda" and "rocm". */
-bool capability_wants_gpu(const struct recipe *recipe);
+bool system_features_wants_gpu(const struct derivation_attrs *attrs);
 
 /* Fails, and says what is lacking, if the derivation cannot be built here with these settings. */
-bool capability_check(const struct build_settings *settings, const struct recipe *recipe,
-                      struct error *error);
+bool system_features_check(const struct build_settings *settings,
+                           const struct derivation_attrs *attrs, struct error *error);

@@ -142,13 +142,13 @@ __attribute__((no_sanitize_address)) static int start_builder(void *argument)
 }
 
 /* Returns when the builder has ended, or kiln has hung up. */
-static void await(pid_t builder, int children, int listener, const struct skew *skew,
+static void await(pid_t builder, int children, int listener, const struct clock_shift *shift,
                   struct sandbox_outcome *outcome)
 {
     struct pollfd watched[] = {{CHANNEL, POLLIN, 0}, {children, POLLIN, 0}, {listener, POLLIN, 0}};
     outcome->ending = SANDBOX_CANCELLED;
     while (poll(watched, ARRAY_LENGTH(watched), -1) >= 0 && !watched[0].revents) {
-        if (watched[2].revents & POLLIN && !interception_answer(listener, skew))
+        if (watched[2].revents & POLLIN && !interception_answer(listener, shift))
             outcome->usual_clock = true;
         struct signalfd_siginfo ignored;
         if (!watched[1].revents || read(children, &ignored, sizeof ignored) < 0)
@@ -191,7 +191,7 @@ static const char *run_builder(const struct init_task *task, struct sandbox_outc
         vary_processes();
         listener = interception_start();
         outcome->usual_order = listener < 0;
-        outcome->usual_clock = sandbox->skewed && (listener < 0 || !task->skew);
+        outcome->usual_clock = sandbox->shifted && (listener < 0 || !task->shift);
     }
 
     sigset_t wanted;
@@ -207,7 +207,7 @@ static const char *run_builder(const struct init_task *task, struct sandbox_outc
         outcome->code = start.code;
         return NULL;
     }
-    await(builder, children, listener, task->skew, outcome);
+    await(builder, children, listener, task->shift, outcome);
     if (sandbox->unconfined)
         kill_descendants(builder);
     return NULL;

@@ -13,7 +13,7 @@ struct init_task {
     const struct sandbox *sandbox;
     const struct setup *setup;
     const struct sock_fprog *filter; /* NULL if the builder is unconfined */
-    const struct skew *skew;         /* NULL to leave the clock alone */
+    const struct clock_shift *shift; /* NULL to leave the clock alone */
     int output;                      /* the pipe for the builder's streams */
     int channel; /* a socket to kiln: one init_report goes out, and end of file means stop */
 };

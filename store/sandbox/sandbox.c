@@ -99,7 +99,7 @@ static bool start(struct init_task *task, int namespaces, struct child *child, s
     child->process = clone_init(namespaces, task);
     if (child->process > 0)
         return true;
-    return namespaces ? refusal_of_namespace(errno, error)
+    return namespaces ? namespace_error_refused(errno, error)
                       : error_system(error, "cannot start a process");
 }
 
@@ -195,9 +195,9 @@ bool sandbox_run(const struct sandbox *sandbox, struct sandbox_outcome *outcome,
 {
     AUTO_SETUP setup = {0};
     struct init_task task = {.sandbox = sandbox, .setup = &setup};
-    struct skew skew;
-    if (sandbox->skewed && skew_prepare(&skew))
-        task.skew = &skew;
+    struct clock_shift shift;
+    if (sandbox->shifted && clock_shift_prepare(&shift))
+        task.shift = &shift;
     int namespaces = 0;
     bool planned = sandbox->unconfined ? plan_unconfined(sandbox, &setup, &namespaces, error)
                                        : plan_confined(sandbox, &setup, &namespaces, error) &&

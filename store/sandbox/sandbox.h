@@ -36,7 +36,7 @@ struct sandbox {
     bool narrow;           /* a 32-bit machine, for uname */
     bool network;          /* the host's, with its name service */
     bool varied;           /* other process ids, directory order and processors than usual */
-    bool skewed;           /* with `varied`: a clock that is over a year ahead */
+    bool shifted;          /* with `varied`: a clock that is over a year ahead */
     bool unconfined; /* no sandbox: the host as it is, with the whole store writable in its place */
 
     struct sink *output; /* for both streams; given 0 bytes when they fall silent for a while */

@@ -9,21 +9,22 @@
 
 enum { GROUP_LIMIT = 100 };
 
-static struct assignment *start_assignment(struct batch *batch, const struct recipe *recipe,
-                                           const char *avoid)
+static struct assignment *start_assignment(struct slurm_batch *batch,
+                                           const struct derivation_attrs *attrs, const char *avoid)
 {
     AUTO_FREE char *identity = text_format("%s %s %d %s", batch->cluster->cache->address.location,
-                                           recipe->path, batch->again, avoid ? avoid : "");
+                                           attrs->path, batch->again, avoid ? avoid : "");
     struct hash hash = hash_of(HASH_SHA256, slice_of(identity));
     struct assignment *assignment = NEW(struct assignment);
-    assignment->name = text_format("kiln-%.40s-%.16s", recipe->derivation.name,
-                                   hash_text(&hash, HASH_BASE32).text);
+    assignment->name =
+        text_format("kiln-%.40s-%.16s", attrs->derivation.name, hash_text(&hash, HASH_BASE32).text);
     assignment->avoid = text_copy(avoid);
     VECTOR_PUSH(&batch->assignments, assignment);
     return assignment;
 }
 
-void batch_add(struct batch *batch, const struct job *job, bool small, struct map *assigned)
+void batch_add(struct slurm_batch *batch, const struct build_job *job, bool small,
+               struct map *assigned)
 {
     AUTO_MAP needs = {0};
     VECTOR_EACH (input, &job->inputs) {
@@ -33,26 +34,26 @@ void batch_add(struct batch *batch, const struct job *job, bool small, struct ma
     }
     struct assignment *assignment = small && needs.count == 1 ? needs.items[0].value : NULL;
     if (!assignment || assignment->jobs.count == GROUP_LIMIT) {
-        assignment = start_assignment(batch, &job->recipe, NULL);
+        assignment = start_assignment(batch, &job->attrs, NULL);
         VECTOR_EACH (need, &needs)
             VECTOR_PUSH(&assignment->needs, need->value);
     }
     VECTOR_PUSH(&assignment->jobs, job);
-    VECTOR_EACH (output, &job->recipe.derivation.outputs)
+    VECTOR_EACH (output, &job->attrs.derivation.outputs)
         map_put(assigned, output->path, assignment);
 }
 
-void batch_add_rebuild(struct batch *batch, const struct job *job, const char *avoid)
+void batch_add_rebuild(struct slurm_batch *batch, const struct build_job *job, const char *avoid)
 {
-    VECTOR_PUSH(&start_assignment(batch, &job->recipe, avoid)->jobs, job);
+    VECTOR_PUSH(&start_assignment(batch, &job->attrs, avoid)->jobs, job);
 }
 
-char *batch_order_path(const struct batch *batch, const struct assignment *assignment)
+char *batch_order_path(const struct slurm_batch *batch, const struct assignment *assignment)
 {
     return text_format("%s/%s.order", batch->cluster->address.spool, assignment->name);
 }
 
-char *batch_output_path(const struct batch *batch, const struct assignment *assignment)
+char *batch_output_path(const struct slurm_batch *batch, const struct assignment *assignment)
 {
     return text_format("%s/%s.%" PRIu64 ".log", batch->cluster->address.spool, assignment->name,
                        assignment->id);
@@ -67,7 +68,7 @@ void assignment_end_build(struct assignment *assignment, bool succeeded)
     activity_finish(TAKE(assignment->activity), succeeded);
 }
 
-void batch_forget(const struct batch *batch, struct assignment *assignment)
+void batch_forget(const struct slurm_batch *batch, struct assignment *assignment)
 {
     AUTO_FREE char *order = batch_order_path(batch, assignment);
     AUTO_FREE char *output = batch_output_path(batch, assignment);
@@ -82,7 +83,7 @@ void batch_forget(const struct batch *batch, struct assignment *assignment)
     assignment->doubted = false;
 }
 
-void batch_free(struct batch *batch)
+void batch_free(struct slurm_batch *batch)
 {
     VECTOR_EACH (item, &batch->assignments) {
         struct assignment *assignment = *item;

@@ -7,7 +7,7 @@
 
 /* What lasts for all rounds of one build. */
 struct cluster {
-    struct workshop workshop; /* whose substituter also asks the cluster's cache */
+    struct build_context context; /* whose substituter also asks the cluster's cache */
     struct slurm_address address;
     struct cache_settings caches; /* the user's, with the cluster's cache and its keys added */
     struct cache *cache;
@@ -27,7 +27,7 @@ enum assignment_state {
 
 /* One Slurm job: a derivation, followed by any small ones that need nothing else from the round. */
 struct assignment {
-    VECTOR(const struct job *) jobs;
+    VECTOR(const struct build_job *) jobs;
     VECTOR(struct assignment *) needs;
     char *name;  /* the same in every run, so that a later one finds the job */
     char *avoid; /* a node that must not run it, or NULL */
@@ -45,7 +45,7 @@ struct assignment {
     struct build_log *log;
 };
 
-struct batch {
+struct slurm_batch {
     struct cluster *cluster;
     VECTOR(struct assignment *) assignments; /* each after those that it needs */
     bool again;                              /* these are rebuilds */
@@ -53,20 +53,21 @@ struct batch {
 
 /* Jobs must come after those that they need. `assigned` maps the outputs of earlier ones to their
  * assignments, and is kept up. A `small` job may join one of those. */
-void batch_add(struct batch *batch, const struct job *job, bool small, struct map *assigned);
+void batch_add(struct slurm_batch *batch, const struct build_job *job, bool small,
+               struct map *assigned);
 
 /* For a batch of rebuilds, which need nothing of each other. `avoid` may be NULL. */
-void batch_add_rebuild(struct batch *batch, const struct job *job, const char *avoid);
+void batch_add_rebuild(struct slurm_batch *batch, const struct build_job *job, const char *avoid);
 
 /* The path of one of an assignment's files in the spool, for the caller to free. */
-char *batch_order_path(const struct batch *batch, const struct assignment *assignment);
-char *batch_output_path(const struct batch *batch, const struct assignment *assignment);
+char *batch_order_path(const struct slurm_batch *batch, const struct assignment *assignment);
+char *batch_output_path(const struct slurm_batch *batch, const struct assignment *assignment);
 
 /* Ends the activity and the log, if a build was in progress. */
 void assignment_end_build(struct assignment *assignment, bool succeeded);
 
 /* Removes the latest submission's files, and forgets it. */
-void batch_forget(const struct batch *batch, struct assignment *assignment);
+void batch_forget(const struct slurm_batch *batch, struct assignment *assignment);
 
-void batch_free(struct batch *batch);
-#define AUTO_BATCH CLEANUP(batch_free) struct batch
+void batch_free(struct slurm_batch *batch);
+#define AUTO_BATCH CLEANUP(batch_free) struct slurm_batch

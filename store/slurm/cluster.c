@@ -14,7 +14,7 @@
 
 static void cluster_free(struct cluster *cluster)
 {
-    substituter_close(&cluster->workshop.substituter);
+    substituter_close(&cluster->context.substituter);
     slurm_address_free(&cluster->address);
     strings_free(&cluster->caches.substituters);
     strings_free(&cluster->caches.secret_key_files);
@@ -25,17 +25,17 @@ static void cluster_free(struct cluster *cluster)
     map_free(&cluster->results);
 }
 
-static bool cluster_open(const struct workshop *workshop, struct cluster *cluster,
+static bool cluster_open(const struct build_context *context, struct cluster *cluster,
                          struct error *error)
 {
-    const struct cache_settings *caches = workshop->caches;
-    cluster->workshop = *workshop;
-    cluster->workshop.caches = &cluster->caches;
-    cluster->workshop.substituter = NULL;
-    cluster->workshop.shared = true;
+    const struct cache_settings *caches = context->caches;
+    cluster->context = *context;
+    cluster->context.caches = &cluster->caches;
+    cluster->context.substituter = NULL;
+    cluster->context.shared = true;
     struct slurm_address *address = &cluster->address;
-    if (!slurm_address_parse(workshop->settings->builders, address, error) ||
-        !cache_open(address->cache, workshop->fetcher, workshop->reporter, &cluster->cache, error))
+    if (!slurm_address_parse(context->settings->builders, address, error) ||
+        !cache_open(address->cache, context->fetcher, context->reporter, &cluster->cache, error))
         return false;
 
     cluster->caches = *caches;
@@ -48,7 +48,7 @@ static bool cluster_open(const struct workshop *workshop, struct cluster *cluste
     strings_add_all(&cluster->caches.secret_key_files, &cluster->cache->address.secret_key_files);
     cluster->caches.substitute = cluster->caches.refresh = true;
 
-    if (!workshop->settings->sandbox)
+    if (!context->settings->sandbox)
         return error_set(error,
                          "--no-sandbox cannot be used on a cluster, which signs what it builds");
     if (caches->require_signatures && !cluster->cache->address.trusted &&
@@ -65,10 +65,10 @@ static bool cluster_open(const struct workshop *workshop, struct cluster *cluste
 /* A substituter remembers what caches lacked, which a round has just changed. */
 static void ask_afresh(struct cluster *cluster)
 {
-    struct workshop *workshop = &cluster->workshop;
-    substituter_close(&workshop->substituter);
-    workshop->substituter =
-        substituter_open(&cluster->caches, workshop->store, workshop->fetcher, workshop->reporter);
+    struct build_context *context = &cluster->context;
+    substituter_close(&context->substituter);
+    context->substituter =
+        substituter_open(&cluster->caches, context->store, context->fetcher, context->reporter);
 }
 
 static void want(struct derived_paths *paths, const char *path, bool is_built)
@@ -77,26 +77,27 @@ static void want(struct derived_paths *paths, const char *path, bool is_built)
 }
 
 /* Puts in the cluster's cache all that the batch needs and does not make. */
-static bool supply(struct cluster *cluster, const struct batch *batch, const struct map *made,
+static bool supply(struct cluster *cluster, const struct slurm_batch *batch, const struct map *made,
                    struct error *error)
 {
-    const struct workshop *workshop = &cluster->workshop;
+    const struct build_context *context = &cluster->context;
     AUTO_STRINGS needed = {0};
     VECTOR_EACH (assignment, &batch->assignments)
         VECTOR_EACH (job, &(*assignment)->jobs) {
-            strings_add(&needed, (*job)->recipe.path);
+            strings_add(&needed, (*job)->attrs.path);
             VECTOR_EACH (input, &(*job)->inputs)
                 if (batch->again || !map_has(made, *input))
                     strings_add(&needed, *input);
-            if (batch->again && !recipe_output_paths(&(*job)->recipe, NULL, &needed, error))
+            if (batch->again &&
+                !derivation_attrs_output_paths(&(*job)->attrs, NULL, &needed, error))
                 return false;
         }
     strings_make_set(&needed);
 
     AUTO_SUBSTITUTER *only =
-        substituter_open(&cluster->caches, workshop->store, workshop->fetcher, workshop->reporter);
+        substituter_open(&cluster->caches, context->store, context->fetcher, context->reporter);
     AUTO_STRINGS absent = {0}, there = {0}, here = {0};
-    if (!store_select_invalid(workshop->store, &needed, &absent, error) ||
+    if (!store_select_invalid(context->store, &needed, &absent, error) ||
         !substituter_insist_on(only, cluster->address.cache, error) ||
         !substituter_query(only, &absent, &there, error))
         return false;
@@ -106,12 +107,12 @@ static bool supply(struct cluster *cluster, const struct batch *batch, const str
             want(&wanted, *path, false);
             strings_add(&here, *path);
         }
-    struct publication publication = {workshop->store, cluster->cache, &cluster->caches,
-                                      .width = workshop->settings->max_substitution_jobs};
-    return realise(workshop, &wanted, error) && publish(&publication, &here, error);
+    struct publication publication = {context->store, cluster->cache, &cluster->caches,
+                                      .width = context->settings->max_substitution_jobs};
+    return realise(context, &wanted, error) && publish(&publication, &here, error);
 }
 
-static bool run_batch(struct cluster *cluster, struct batch *batch, const struct map *made,
+static bool run_batch(struct cluster *cluster, struct slurm_batch *batch, const struct map *made,
                       struct error *error)
 {
     size_t count = 0;
@@ -121,28 +122,28 @@ static bool run_batch(struct cluster *cluster, struct batch *batch, const struct
         return true;
     if (!supply(cluster, batch, made, error))
         return false;
-    report(cluster->workshop.reporter, REPORT_NOTICE, "giving Slurm %zu %s",
+    report(cluster->context.reporter, REPORT_NOTICE, "giving Slurm %zu %s",
            batch->assignments.count, batch->assignments.count == 1 ? "job" : "jobs");
-    report_expect(cluster->workshop.reporter, ACTIVITY_BUILD, (int64_t)count);
+    report_expect(cluster->context.reporter, ACTIVITY_BUILD, (int64_t)count);
     return watch_batch(batch, error);
 }
 
-static bool needs_network(const struct job *job)
+static bool needs_network(const struct build_job *job)
 {
-    return derivation_is_fixed(&job->recipe.derivation);
+    return derivation_is_fixed(&job->attrs.derivation);
 }
 
-static bool is_small(const struct job *job)
+static bool is_small(const struct build_job *job)
 {
     AUTO_STRINGS features = {0};
     AUTO_ERROR ignored = {0};
-    return (text_starts_with(job->recipe.derivation.builder, BUILTIN_PREFIX) ||
-            recipe_flag(&job->recipe, "preferLocalBuild", false)) &&
-           recipe_list(&job->recipe, "requiredSystemFeatures", &features, &ignored) &&
+    return (text_starts_with(job->attrs.derivation.builder, BUILTIN_PREFIX) ||
+            derivation_attrs_flag(&job->attrs, "preferLocalBuild", false)) &&
+           derivation_attrs_list(&job->attrs, "requiredSystemFeatures", &features, &ignored) &&
            features.count == 0;
 }
 
-static bool uses_any(const struct job *job, const struct map *paths)
+static bool uses_any(const struct build_job *job, const struct map *paths)
 {
     VECTOR_EACH (input, &job->inputs)
         if (map_has(paths, *input))
@@ -150,16 +151,16 @@ static bool uses_any(const struct job *job, const struct map *paths)
     return false;
 }
 
-static void add_outputs(const struct job *job, struct map *paths)
+static void add_outputs(const struct build_job *job, struct map *paths)
 {
-    VECTOR_EACH (output, &job->recipe.derivation.outputs)
+    VECTOR_EACH (output, &job->attrs.derivation.outputs)
         map_add(paths, output->path);
 }
 
 /* Returns whether to go on after a build has failed with `error`. */
 static bool tolerate(struct cluster *cluster, struct error *error)
 {
-    if (!cluster->workshop.settings->keep_going || !error->exit_status)
+    if (!cluster->context.settings->keep_going || !error->exit_status)
         return false;
     cluster->failures++;
     cluster->exit_status |= error->exit_status;
@@ -172,16 +173,17 @@ static bool build_here(struct cluster *cluster, const struct derived_paths *want
 {
     VECTOR_EACH (path, wanted)
         map_add(&cluster->outcomes, path->path);
-    return (again ? realise_again : realise)(&cluster->workshop, wanted, error) ||
+    return (again ? realise_again : realise)(&cluster->context, wanted, error) ||
            tolerate(cluster, error);
 }
 
 static int compare_chains(const void *a, const void *b)
 {
-    const struct job *first = *(struct job *const *)a, *second = *(struct job *const *)b;
+    const struct build_job *first = *(struct build_job *const *)a,
+                           *second = *(struct build_job *const *)b;
     if (first->chain != second->chain)
         return first->chain > second->chain ? -1 : 1;
-    return strcmp(first->recipe.path, second->recipe.path);
+    return strcmp(first->attrs.path, second->attrs.path);
 }
 
 /* So that a machine without Slurm says so before it downloads and uploads a toolchain. */
@@ -196,7 +198,8 @@ static bool greet(struct cluster *cluster, struct error *error)
 }
 
 /* Sets `*tried` unless nothing in the plan can be tried any more. */
-static bool run_round(struct cluster *cluster, struct plan *plan, bool *tried, struct error *error)
+static bool run_round(struct cluster *cluster, struct build_plan *plan, bool *tried,
+                      struct error *error)
 {
     /* A job's chain is longer than that of any which needs it, so this order will do. */
     qsort(plan->jobs.items, plan->jobs.count, sizeof *plan->jobs.items, compare_chains);
@@ -204,13 +207,13 @@ static bool run_round(struct cluster *cluster, struct plan *plan, bool *tried, s
     AUTO_DERIVED_PATHS local = {0};
     AUTO_MAP assigned = {0}, later = {0};
     VECTOR_EACH (item, &plan->jobs) {
-        const struct job *job = *item;
+        const struct build_job *job = *item;
         bool ready = !uses_any(job, &assigned);
-        if (map_has(&cluster->outcomes, job->recipe.path) || uses_any(job, &later) ||
+        if (map_has(&cluster->outcomes, job->attrs.path) || uses_any(job, &later) ||
             (needs_network(job) && !ready))
             add_outputs(job, &later);
         else if (ready && (needs_network(job) || is_small(job)))
-            want(&local, job->recipe.path, true);
+            want(&local, job->attrs.path, true);
         else
             batch_add(&batch, job, is_small(job), &assigned);
     }
@@ -221,15 +224,16 @@ static bool run_round(struct cluster *cluster, struct plan *plan, bool *tried, s
                        : run_batch(cluster, &batch, &assigned, error);
 }
 
-static bool refuse_rest(const struct cluster *cluster, const struct plan *plan, struct error *error)
+static bool refuse_rest(const struct cluster *cluster, const struct build_plan *plan,
+                        struct error *error)
 {
     if (cluster->failures) {
         error_set(error, "%zu %s not built", plan->jobs.count,
                   plan->jobs.count == 1 ? "derivation was" : "derivations were");
         return build_failure(error, cluster->exit_status);
     }
-    const char *output = plan->jobs.items[0]->recipe.derivation.outputs.items[0].path;
-    AUTO_FREE char *reasons = substituter_explain(cluster->workshop.substituter, output);
+    const char *output = plan->jobs.items[0]->attrs.derivation.outputs.items[0].path;
+    AUTO_FREE char *reasons = substituter_explain(cluster->context.substituter, output);
     return error_set(error, "a node built '%s', but it cannot be had from the cache\n%s", output,
                      reasons ? reasons : "");
 }
@@ -241,10 +245,10 @@ static bool build_all(struct cluster *cluster, const struct derived_paths *wante
         ask_afresh(cluster);
         AUTO_PLAN plan = {0};
         bool tried;
-        if (!realise_preview(&cluster->workshop, wanted, &plan, error))
+        if (!realise_preview(&cluster->context, wanted, &plan, error))
             return false;
         if (plan.jobs.count == 0)
-            return realise(&cluster->workshop, wanted, error);
+            return realise(&cluster->context, wanted, error);
         if (!run_round(cluster, &plan, &tried, error))
             return false;
         if (!tried)
@@ -263,11 +267,11 @@ static bool node_made(const struct cluster *cluster, const char *node, const str
 static bool judge_rebuild(struct cluster *cluster, const struct assignment *assignment,
                           struct error *error)
 {
-    struct store *store = cluster->workshop.store;
-    const struct recipe *recipe = &assignment->jobs.items[0]->recipe;
-    const char *first = assignment->avoid, *second = map_get(&cluster->outcomes, recipe->path);
+    struct store *store = cluster->context.store;
+    const struct derivation_attrs *attrs = &assignment->jobs.items[0]->attrs;
+    const char *first = assignment->avoid, *second = map_get(&cluster->outcomes, attrs->path);
     AUTO_BUFFER differences = {0};
-    VECTOR_EACH (output, &recipe->derivation.outputs) {
+    VECTOR_EACH (output, &attrs->derivation.outputs) {
         AUTO_PATH_INFO ours = {0};
         if (!store_query(store, output->path, &ours, NULL, error))
             return false;
@@ -280,22 +284,22 @@ static bool judge_rebuild(struct cluster *cluster, const struct assignment *assi
                           by_first ? second : first);
     }
     if (differences.length == 0) {
-        report(cluster->workshop.reporter, REPORT_NOTICE, "%s and %s built the same bits from '%s'",
-               first, second, recipe->path);
+        report(cluster->context.reporter, REPORT_NOTICE, "%s and %s built the same bits from '%s'",
+               first, second, attrs->path);
         return true;
     }
-    error_set(error, "'%s' is not reproducible%s", recipe->path, buffer_text(&differences));
+    error_set(error, "'%s' is not reproducible%s", attrs->path, buffer_text(&differences));
     error_hint(error, "--rebuild with --builders '' compares it with a build on this machine");
     return build_failure(error, BUILD_NOT_REPRODUCED);
 }
 
 /* With `anywhere`, rebuilds those whose node is unknown; without, each on another node. */
-static bool rebuild_on_nodes(struct cluster *cluster, const struct plan *plan, bool anywhere,
+static bool rebuild_on_nodes(struct cluster *cluster, const struct build_plan *plan, bool anywhere,
                              struct error *error)
 {
     AUTO_BATCH batch = {.cluster = cluster, .again = true};
     VECTOR_EACH (job, &plan->jobs) {
-        const char *node = map_get(&cluster->outcomes, (*job)->recipe.path);
+        const char *node = map_get(&cluster->outcomes, (*job)->attrs.path);
         if (!needs_network(*job) && anywhere == !node)
             batch_add_rebuild(&batch, *job, node);
     }
@@ -304,8 +308,8 @@ static bool rebuild_on_nodes(struct cluster *cluster, const struct plan *plan, b
     VECTOR_EACH (item, &batch.assignments) {
         if (anywhere || (*item)->state != ASSIGNMENT_DONE || judge_rebuild(cluster, *item, error))
             continue;
-        if (cluster->workshop.settings->keep_going && error->exit_status)
-            report_error(cluster->workshop.reporter, REPORT_ERROR, error);
+        if (cluster->context.settings->keep_going && error->exit_status)
+            report_error(cluster->context.reporter, REPORT_ERROR, error);
         if (!tolerate(cluster, error))
             return false;
     }
@@ -317,12 +321,12 @@ static bool rebuild_all(struct cluster *cluster, const struct derived_paths *wan
 {
     AUTO_PLAN plan = {0};
     AUTO_DERIVED_PATHS prerequisites = {0}, downloads = {0};
-    if (!plan_again(&cluster->workshop, wanted, &plan, &prerequisites, error))
+    if (!plan_again(&cluster->context, wanted, &plan, &prerequisites, error))
         return false;
     VECTOR_EACH (job, &plan.jobs) {
-        want(&prerequisites, (*job)->recipe.path, true);
+        want(&prerequisites, (*job)->attrs.path, true);
         if (needs_network(*job))
-            want(&downloads, (*job)->recipe.path, true);
+            want(&downloads, (*job)->attrs.path, true);
     }
     if (!build_all(cluster, &prerequisites, error) ||
         !build_here(cluster, &downloads, true, error) ||
@@ -335,17 +339,17 @@ static bool rebuild_all(struct cluster *cluster, const struct derived_paths *wan
     return build_failure(error, cluster->exit_status);
 }
 
-bool cluster_realise(const struct workshop *workshop, const struct derived_paths *wanted,
+bool cluster_realise(const struct build_context *context, const struct derived_paths *wanted,
                      struct error *error)
 {
     CLEANUP(cluster_free) struct cluster cluster = {0};
-    return cluster_open(workshop, &cluster, error) && build_all(&cluster, wanted, error);
+    return cluster_open(context, &cluster, error) && build_all(&cluster, wanted, error);
 }
 
-bool cluster_realise_again(const struct workshop *workshop, const struct derived_paths *wanted,
+bool cluster_realise_again(const struct build_context *context, const struct derived_paths *wanted,
                            struct error *error)
 {
     CLEANUP(cluster_free) struct cluster cluster = {0};
-    return cluster_open(workshop, &cluster, error) && build_all(&cluster, wanted, error) &&
+    return cluster_open(context, &cluster, error) && build_all(&cluster, wanted, error) &&
            rebuild_all(&cluster, wanted, error);
 }

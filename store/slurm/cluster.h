@@ -9,7 +9,7 @@
 #include "store/realise/build_context.h"
 
 /* Like realise and realise_again, on the cluster that the builders setting names. */
-bool cluster_realise(const struct workshop *workshop, const struct derived_paths *wanted,
+bool cluster_realise(const struct build_context *context, const struct derived_paths *wanted,
                      struct error *error);
-bool cluster_realise_again(const struct workshop *workshop, const struct derived_paths *wanted,
+bool cluster_realise_again(const struct build_context *context, const struct derived_paths *wanted,
                            struct error *error);

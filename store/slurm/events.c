@@ -19,16 +19,16 @@ static const char *node_of(const struct assignment *assignment)
     return assignment->node ? assignment->node : "a node";
 }
 
-static bool start_build(const struct workshop *workshop, struct assignment *assignment,
+static bool start_build(const struct build_context *context, struct assignment *assignment,
                         struct slice derivation, struct error *error)
 {
     assignment_end_build(assignment, true);
     AUTO_FREE char *path = slice_copy(derivation);
     if (!store_path_check(derivation, error))
         return false;
-    assignment->activity = activity_start(workshop->reporter, ACTIVITY_BUILD, path);
-    report(workshop->reporter, REPORT_DETAIL, "'%s' is on %s", path, node_of(assignment));
-    return build_log_create(workshop, path, assignment->activity, &assignment->log, error);
+    assignment->activity = activity_start(context->reporter, ACTIVITY_BUILD, path);
+    report(context->reporter, REPORT_DETAIL, "'%s' is on %s", path, node_of(assignment));
+    return build_log_create(context, path, assignment->activity, &assignment->log, error);
 }
 
 static void finish_build(struct cluster *cluster, struct assignment *assignment, struct slice path)
@@ -40,7 +40,7 @@ static void finish_build(struct cluster *cluster, struct assignment *assignment,
     outcome->value = built ? text_copy(assignment->node) : NULL;
     assignment_end_build(assignment, true);
     if (assignment->finished < assignment->jobs.count &&
-        slice_is(path, assignment->jobs.items[assignment->finished]->recipe.path))
+        slice_is(path, assignment->jobs.items[assignment->finished]->attrs.path))
         assignment->finished++;
 }
 
@@ -51,12 +51,12 @@ static void note_output(struct cluster *cluster, const struct assignment *assign
     map_add(&cluster->results, result);
 }
 
-static void relay(const struct workshop *workshop, const struct assignment *assignment,
+static void relay(const struct build_context *context, const struct assignment *assignment,
                   enum report_level level, struct slice text)
 {
     AUTO_JSON *message = decode(text);
     if (json_is_string(message))
-        report(workshop->reporter, level, "on %s: %s", node_of(assignment),
+        report(context->reporter, level, "on %s: %s", node_of(assignment),
                json_string_value(message));
 }
 
@@ -74,11 +74,11 @@ static bool take_failure(const struct assignment *assignment, struct slice text,
 static bool take_event(struct cluster *cluster, struct assignment *assignment, struct slice line,
                        struct error *error)
 {
-    const struct workshop *workshop = &cluster->workshop;
+    const struct build_context *context = &cluster->context;
     if (assignment->log && slice_skip_prefix(&line, EVENT_LOG)) /* with the newline that follows */
         return sink_write(build_log_sink(assignment->log), line.data, line.length + 1, error);
     if (slice_skip_prefix(&line, EVENT_BUILDING))
-        return start_build(workshop, assignment, line, error);
+        return start_build(context, assignment, line, error);
     if (slice_skip_prefix(&line, EVENT_FAILED))
         return take_failure(assignment, line, error);
     if (slice_skip_prefix(&line, EVENT_NODE)) {
@@ -89,15 +89,16 @@ static bool take_event(struct cluster *cluster, struct assignment *assignment, s
     else if (slice_skip_prefix(&line, EVENT_OUTPUT))
         note_output(cluster, assignment, line);
     else if (slice_skip_prefix(&line, EVENT_WARNING))
-        relay(workshop, assignment, REPORT_WARNING, line);
+        relay(context, assignment, REPORT_WARNING, line);
     else if (slice_skip_prefix(&line, EVENT_NOTICE))
-        relay(workshop, assignment, REPORT_NOTICE, line);
+        relay(context, assignment, REPORT_NOTICE, line);
     else if (assignment->noise.length < NOISE_LIMIT)
         buffer_format(&assignment->noise, "\n> %.*s", SLICE_PRINT(line));
     return true;
 }
 
-bool events_read(const struct batch *batch, struct assignment *assignment, struct error *error)
+bool events_read(const struct slurm_batch *batch, struct assignment *assignment,
+                 struct error *error)
 {
     /* NFS promises fresh contents only to one who opens the file anew. */
     AUTO_FREE char *path = batch_output_path(batch, assignment);

@@ -4,4 +4,5 @@
 #include "store/slurm/batch.h"
 
 /* Reads what is new. Fails with the job's own error if it reports one. */
-bool events_read(const struct batch *batch, struct assignment *assignment, struct error *error);
+bool events_read(const struct slurm_batch *batch, struct assignment *assignment,
+                 struct error *error);

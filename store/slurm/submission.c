@@ -13,11 +13,11 @@
 #include "store/util/text.h"
 
 /* Slurm checks the value. It is a single argument, so it cannot become another option. */
-static bool add_resource(struct strings *options, const struct recipe *recipe,
+static bool add_resource(struct strings *options, const struct derivation_attrs *attrs,
                          const char *attribute, const char *option)
 {
-    const json_t *number = json_object_get(recipe->structured, attribute);
-    const char *text = recipe_text(recipe, attribute);
+    const json_t *number = json_object_get(attrs->structured, attribute);
+    const char *text = derivation_attrs_text(attrs, attribute);
     if (json_is_integer(number))
         strings_add_owned(
             options, text_format("%s%" JSON_INTEGER_FORMAT, option, json_integer_value(number)));
@@ -27,22 +27,23 @@ static bool add_resource(struct strings *options, const struct recipe *recipe,
 }
 
 /* The features that kiln does not know become constraints, which the node then takes as given. */
-static bool add_resources(const struct build_settings *settings, const struct recipe *recipe,
-                          struct strings *options, struct strings *constraints, struct error *error)
+static bool add_resources(const struct build_settings *settings,
+                          const struct derivation_attrs *attrs, struct strings *options,
+                          struct strings *constraints, struct error *error)
 {
-    if (!add_resource(options, recipe, "requiredCores", "--cpus-per-task=") && settings->cores)
+    if (!add_resource(options, attrs, "requiredCores", "--cpus-per-task=") && settings->cores)
         strings_add_owned(options, text_format("--cpus-per-task=%u", settings->cores));
-    add_resource(options, recipe, "requiredMemory", "--mem=");
-    add_resource(options, recipe, "requiredMinutes", "--time=");
-    if (capability_wants_gpu(recipe) &&
-        !add_resource(options, recipe, "requiredGpus", "--gres=gpu:"))
+    add_resource(options, attrs, "requiredMemory", "--mem=");
+    add_resource(options, attrs, "requiredMinutes", "--time=");
+    if (system_features_wants_gpu(attrs) &&
+        !add_resource(options, attrs, "requiredGpus", "--gres=gpu:"))
         strings_add(options, "--gres=gpu:1");
 
     AUTO_STRINGS features = {0};
-    if (!recipe_list(recipe, "requiredSystemFeatures", &features, error))
+    if (!derivation_attrs_list(attrs, "requiredSystemFeatures", &features, error))
         return false;
     VECTOR_EACH (feature, &features)
-        if (!capability_is_known(*feature))
+        if (!system_features_is_known(*feature))
             strings_add(constraints, *feature);
     AUTO_FREE char *all = strings_join(constraints, "&");
     if (constraints->count)
@@ -60,15 +61,15 @@ static void add_dependencies(const struct assignment *assignment, struct strings
         strings_add_owned(options, text_format("--dependency=afterok%s", buffer_text(&ids)));
 }
 
-static bool write_order(const struct batch *batch, const struct assignment *assignment,
+static bool write_order(const struct slurm_batch *batch, const struct assignment *assignment,
                         const struct strings *features, const char *file, struct error *error)
 {
     const struct cluster *cluster = batch->cluster;
-    const struct build_settings *settings = cluster->workshop.settings;
-    const struct fetch_settings *fetch = fetcher_settings(cluster->workshop.fetcher);
+    const struct build_settings *settings = cluster->context.settings;
+    const struct fetch_settings *fetch = fetcher_settings(cluster->context.fetcher);
     json_t *derivations = json_array();
     VECTOR_EACH (job, &assignment->jobs)
-        json_array_append_new(derivations, json_string((*job)->recipe.path));
+        json_array_append_new(derivations, json_string((*job)->attrs.path));
     AUTO_FREE char *directory = getcwd(NULL, 0);
     AUTO_JSON *order = json_pack(
         "{si, so, sb, ss, ss, ss, ss?, ss?, so, so, so, so, sb, sb, sb, sI, sI, sI, si, si}",
@@ -108,17 +109,18 @@ static void explain_refusal(const struct assignment *assignment, struct error *e
     else if (assignment->avoid)
         error_hint(error, "--rebuild needs a second node that can run it, besides '%s'",
                    assignment->avoid);
-    error_context(error, "Slurm does not take '%s'", assignment->jobs.items[0]->recipe.path);
+    error_context(error, "Slurm does not take '%s'", assignment->jobs.items[0]->attrs.path);
 }
 
-bool submission_send(const struct batch *batch, struct assignment *assignment, struct error *error)
+bool submission_send(const struct slurm_batch *batch, struct assignment *assignment,
+                     struct error *error)
 {
     const struct slurm_address *address = &batch->cluster->address;
     AUTO_STRINGS options = {0};
     AUTO_STRINGS features = {0};
     /* Of an option that is given twice, the last counts. */
     strings_add_all(&options, &address->options);
-    if (!add_resources(batch->cluster->workshop.settings, &assignment->jobs.items[0]->recipe,
+    if (!add_resources(batch->cluster->context.settings, &assignment->jobs.items[0]->attrs,
                        &options, &features, error))
         return false;
     /* kiln retries by itself, since many sites turn requeueing off, and it has no limit. */

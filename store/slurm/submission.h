@@ -4,4 +4,5 @@
 #include "store/slurm/batch.h"
 
 /* What it needs must be submitted or done. Sets its id. Fails as slurm_submit does. */
-bool submission_send(const struct batch *batch, struct assignment *assignment, struct error *error);
+bool submission_send(const struct slurm_batch *batch, struct assignment *assignment,
+                     struct error *error);

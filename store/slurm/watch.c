@@ -23,7 +23,7 @@ enum {
 };
 
 struct watch {
-    struct batch *batch;
+    struct slurm_batch *batch;
     struct reporter *reporter;
     int64_t next_listing;
     bool held_back;     /* submit nothing until the next listing */
@@ -69,18 +69,18 @@ static void cancel_withdrawn(struct watch *watch)
         report_error(watch->reporter, REPORT_WARNING, &error);
 }
 
-static const struct recipe *current_recipe(const struct assignment *assignment)
+static const struct derivation_attrs *current_attrs(const struct assignment *assignment)
 {
-    return &assignment->jobs.items[MIN(assignment->finished, assignment->jobs.count - 1)]->recipe;
+    return &assignment->jobs.items[MIN(assignment->finished, assignment->jobs.count - 1)]->attrs;
 }
 
 /* Returns whether to go on. */
 static bool fail(struct watch *watch, struct assignment *assignment, struct error *error)
 {
     struct cluster *cluster = watch->batch->cluster;
-    map_add(&cluster->outcomes, current_recipe(assignment)->path);
+    map_add(&cluster->outcomes, current_attrs(assignment)->path);
     move(watch, assignment, ASSIGNMENT_FAILED);
-    if (!cluster->workshop.settings->keep_going)
+    if (!cluster->context.settings->keep_going)
         return false;
     report_error(watch->reporter, REPORT_ERROR, error);
     cluster->failures++;
@@ -138,7 +138,7 @@ static bool explain_ending(const struct assignment *assignment, enum slurm_state
                         "see 'sinfo -R', and run the command again to carry on from here"},
     };
     error_set(error, "Slurm's job %" PRIu64 " for '%s' %s%s", assignment->id,
-              current_recipe(assignment)->path, texts[state].what,
+              current_attrs(assignment)->path, texts[state].what,
               state == SLURM_FAILED ? buffer_text(&assignment->noise) : "");
     error_hint(error, "%s", texts[state].hint);
     return build_failure(error, state == SLURM_TIMED_OUT ? BUILD_TIMED_OUT : BUILD_FAILED);
@@ -165,7 +165,7 @@ static bool judge(struct watch *watch, struct assignment *assignment, enum slurm
         return explain_ending(assignment, state, error) || fail(watch, assignment, error);
     report(watch->reporter, REPORT_WARNING, "Slurm lost job %" PRIu64 "%s%s; trying '%s' again",
            assignment->id, assignment->node ? " on " : "", assignment->node ? assignment->node : "",
-           current_recipe(assignment)->path);
+           current_attrs(assignment)->path);
     move(watch, assignment, ASSIGNMENT_WAITING);
     return true;
 }
@@ -320,10 +320,10 @@ static void wind_up(struct watch *watch)
     map_free(&watch->warned);
 }
 
-bool watch_batch(struct batch *batch, struct error *error)
+bool watch_batch(struct slurm_batch *batch, struct error *error)
 {
     CLEANUP(wind_up)
-    struct watch watch = {batch, batch->cluster->workshop.reporter,
+    struct watch watch = {batch, batch->cluster->context.reporter,
                           .unsettled = batch->assignments.count};
     while (interrupt_check(error) && consult(&watch, error)) {
         cancel_withdrawn(&watch);

@@ -5,4 +5,4 @@
 
 /* With keep-going, failures are reported and counted in the cluster, and do not fail the call.
  * Unless the terminal hung up, no job is left in the queue when it returns. */
-bool watch_batch(struct batch *batch, struct error *error);
+bool watch_batch(struct slurm_batch *batch, struct error *error);

@@ -49,8 +49,8 @@ static void ignore_expectation(struct reporter *reporter, enum activity_kind kin
     (void)reporter, (void)kind, (void)count;
 }
 
-static struct activity *relay_start(struct reporter *reporter, enum activity_kind kind,
-                                    const char *subject)
+static struct activity *threaded_sink_start(struct reporter *reporter, enum activity_kind kind,
+                                            const char *subject)
 {
     if (kind != ACTIVITY_BUILD)
         return NULL;
@@ -178,7 +178,7 @@ static bool emit_outputs(struct store *store, const struct strings *outputs, str
     return true;
 }
 
-static bool build(const struct workshop *workshop, const struct publication *publication,
+static bool build(const struct build_context *context, const struct publication *publication,
                   const char *derivation, bool again, struct error *error)
 {
     struct derived_path path;
@@ -187,13 +187,13 @@ static bool build(const struct workshop *workshop, const struct publication *pub
     if (!derived_path_parse(slice_of(text), &path, error))
         return false;
     VECTOR_PUSH(&wanted, path);
-    AUTO_RECIPE recipe = {0};
+    AUTO_DERIVATION_ATTRS attrs = {0};
     AUTO_STRINGS outputs = {0};
-    return (again ? realise_again : realise)(workshop, &wanted, error) &&
-           recipe_load(workshop->store, derivation, &recipe, error) &&
-           recipe_output_paths(&recipe, NULL, &outputs, error) &&
+    return (again ? realise_again : realise)(context, &wanted, error) &&
+           derivation_attrs_load(context->store, derivation, &attrs, error) &&
+           derivation_attrs_output_paths(&attrs, NULL, &outputs, error) &&
            (again || publish(publication, &outputs, error)) &&
-           emit_outputs(workshop->store, &outputs, error);
+           emit_outputs(context->store, &outputs, error);
 }
 
 static bool work(const char *file, const char *node, const struct fetch_settings *fetch_settings,
@@ -206,7 +206,7 @@ static bool work(const char *file, const char *node, const struct fetch_settings
     if (chdir(order.directory) != 0 && chdir("/") != 0)
         return error_system(error, "cannot enter '/'");
 
-    struct reporter relay = {relay_message,   ignore_expectation, relay_start,
+    struct reporter relay = {relay_message,   ignore_expectation, threaded_sink_start,
                              ignore_progress, relay_line,         end_activity};
     AUTO_FREE char *root = path_join(order.node_store, node);
     AUTO_STORE *store = NULL;
@@ -222,12 +222,12 @@ static bool work(const char *file, const char *node, const struct fetch_settings
         !cache_open(order.cache, fetcher, &relay, &cache, error) ||
         !cache_connect(cache, false, error))
         return false;
-    struct workshop workshop = {
+    struct build_context context = {
         store, fetcher, substituter, &relay, &order.build, .caches = &order.caches, .shared = true};
     struct publication publication = {store, cache, &order.caches,
                                       .width = order.build.max_substitution_jobs};
     VECTOR_EACH (derivation, &order.derivations) {
-        if (!build(&workshop, &publication, *derivation, order.again, error))
+        if (!build(&context, &publication, *derivation, order.again, error))
             return false;
         emit(EVENT_DONE, slice_of(*derivation));
     }

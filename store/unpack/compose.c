@@ -24,7 +24,7 @@ struct holders {
 };
 
 /* What the members have under one name. */
-struct offer {
+struct member_entry {
     const struct prefix *first;
     mode_t first_mode;
     struct holders with_folder;
@@ -33,7 +33,7 @@ struct offer {
 static void offers_free(struct map *offers)
 {
     VECTOR_EACH (entry, offers) {
-        struct offer *offer = entry->value;
+        struct member_entry *offer = entry->value;
         free(offer->with_folder.items);
         free(offer);
     }
@@ -54,10 +54,10 @@ static bool gather_offers(struct map *offers, const struct prefix *member, const
         if (fstatat(directory, *name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             return error_system(error, "cannot examine '%s/%s'", path, *name);
         struct map_entry *entry = map_insert(offers, slice_of(*name));
-        struct offer *offer = entry->value;
+        struct member_entry *offer = entry->value;
         if (!offer) {
-            offer = entry->value = NEW(struct offer);
-            *offer = (struct offer){.first = member, .first_mode = status.st_mode};
+            offer = entry->value = NEW(struct member_entry);
+            *offer = (struct member_entry){.first = member, .first_mode = status.st_mode};
         }
         if (S_ISDIR(status.st_mode))
             VECTOR_PUSH(&offer->with_folder, member);
@@ -113,8 +113,8 @@ static void retarget_link(const struct prefixes *prefixes, char **target)
     }
 }
 
-static bool add_leaf(const struct prefixes *prefixes, const struct offer *offer, const char *name,
-                     struct error *error)
+static bool add_leaf(const struct prefixes *prefixes, const struct member_entry *offer,
+                     const char *name, struct error *error)
 {
     const struct prefix *member =
         offer->with_folder.count ? *offer->with_folder.items : offer->first;
@@ -144,7 +144,7 @@ static bool merge(const struct prefixes *prefixes, const struct holders *holders
         if (!gather_offers(&offers, *member, folder, error))
             return false;
     VECTOR_EACH (entry, &offers) {
-        const struct offer *offer = entry->value;
+        const struct member_entry *offer = entry->value;
         AUTO_FREE char *name = *folder ? path_join(folder, entry->key) : text_copy(entry->key);
         size_t count = offer->with_folder.count;
         bool added = count > 1 || (count && text_equal(name, "bin"))

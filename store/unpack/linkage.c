@@ -14,14 +14,14 @@ struct library_folder {
 };
 
 /* The folders of one name, in the order of their prefixes. */
-struct listing {
+struct folder_listing {
     struct library_folder *items;
     size_t count;
     size_t capacity;
 };
 
 /* The folders that one file may take libraries from, in the order of search. */
-struct search {
+struct library_search {
     const struct library_folder **items;
     size_t count;
     size_t capacity;
@@ -30,7 +30,7 @@ struct search {
 void linkage_free(struct linkage *linkage)
 {
     VECTOR_EACH (entry, &linkage->listings) {
-        struct listing *listing = entry->value;
+        struct folder_listing *listing = entry->value;
         VECTOR_EACH (folder, listing) {
             free(folder->path);
             strings_free(&folder->libraries);
@@ -42,8 +42,8 @@ void linkage_free(struct linkage *linkage)
     strings_free(&linkage->standard_folders);
 }
 
-static bool list_folder(struct listing *listing, const struct prefix *prefix, const char *name,
-                        struct error *error)
+static bool list_folder(struct folder_listing *listing, const struct prefix *prefix,
+                        const char *name, struct error *error)
 {
     AUTO_FREE char *physical = NULL;
     AUTO_STRINGS entries = {0};
@@ -62,12 +62,12 @@ static bool list_folder(struct listing *listing, const struct prefix *prefix, co
     return true;
 }
 
-static bool search_add(struct search *search, struct linkage *linkage, const char *name,
+static bool search_add(struct library_search *search, struct linkage *linkage, const char *name,
                        struct error *error)
 {
-    struct listing *listing = map_get(&linkage->listings, name);
+    struct folder_listing *listing = map_get(&linkage->listings, name);
     if (!listing) {
-        listing = NEW(struct listing);
+        listing = NEW(struct folder_listing);
         map_put(&linkage->listings, name, listing);
         VECTOR_EACH (prefix, linkage->prefixes)
             if (!list_folder(listing, prefix, name, error))
@@ -78,7 +78,8 @@ static bool search_add(struct search *search, struct linkage *linkage, const cha
     return true;
 }
 
-static const struct library_folder *search_find(const struct search *search, const char *library)
+static const struct library_folder *search_find(const struct library_search *search,
+                                                const char *library)
 {
     VECTOR_EACH (folder, search)
         if (strings_set_has(&(*folder)->libraries, library))
@@ -110,7 +111,7 @@ static bool is_stub(const char *name)
     return strstr(name, "/stubs/") || text_ends_with(name, "/stubs");
 }
 
-static bool search_open(struct search *search, struct linkage *linkage, const char *file,
+static bool search_open(struct library_search *search, struct linkage *linkage, const char *file,
                         const struct elf *elf, struct error *error)
 {
     struct slice rest = elf_rpath(elf), entry;
@@ -140,7 +141,8 @@ static void add_folder(struct strings *rpath, const struct library_folder *folde
 }
 
 /* First the folders that loading needs, and then those that only dlopen may ever reach. */
-static void add_libraries(struct strings *rpath, const struct search *search, const struct elf *elf)
+static void add_libraries(struct strings *rpath, const struct library_search *search,
+                          const struct elf *elf)
 {
     Elf64_Dyn entry;
     for (size_t i = 0; elf_dynamic_entry(elf, i, &entry); i++) {
@@ -184,9 +186,9 @@ static bool write_paths(const struct linkage *linkage, const char *name, const s
 }
 
 static bool relocate_program(struct linkage *linkage, const char *name, const struct elf *elf,
-                             const struct search *search, struct error *error)
+                             const struct library_search *search, struct error *error)
 {
-    AUTO_FREE struct search standard = {0};
+    AUTO_FREE struct library_search standard = {0};
     VECTOR_EACH (folder, &linkage->standard_folders)
         if (!search_add(&standard, linkage, *folder, error))
             return false;
@@ -249,7 +251,7 @@ bool linkage_relocate(struct linkage *linkage, const char *name, const struct el
     if (!elf_dynamic_text(elf, DT_NEEDED).length)
         return link_soname(linkage, name, elf, error);
 
-    AUTO_FREE struct search search = {0};
+    AUTO_FREE struct library_search search = {0};
     if (!search_open(&search, linkage, name, elf, error))
         return false;
     if (is_program(elf))

@@ -24,7 +24,7 @@ LIBRARY_DEFINE(libbz2, "libbz2.so.1", LIBBZ2_FUNCTIONS);
 enum { DECODER_MEMORY_LIMIT = 128 << 20 }; /* zstd's own default */
 
 /* One call into a library. */
-struct step {
+struct codec_step {
     struct slice input; /* what it has not taken yet */
     bool last;          /* no input follows */
     size_t produced;    /* bytes in the codec's chunk */
@@ -45,7 +45,7 @@ struct codec {
     char *chunk; /* STREAM_CHUNK_SIZE bytes */
 };
 
-static void step_consume(struct step *step, size_t count)
+static void step_consume(struct codec_step *step, size_t count)
 {
     step->input.data += count;
     step->input.length -= count;
@@ -63,7 +63,7 @@ static bool zstd_start(struct codec *codec, struct compression_options options, 
     return true;
 }
 
-static bool zstd_step(struct codec *codec, struct step *step, struct error *error)
+static bool zstd_step(struct codec *codec, struct codec_step *step, struct error *error)
 {
     ZSTD_inBuffer input = {step->input.data, step->input.length, 0};
     ZSTD_outBuffer output = {codec->chunk, STREAM_CHUNK_SIZE, 0};
@@ -99,7 +99,7 @@ static bool xz_start(struct codec *codec, struct compression_options options, st
     return result == LZMA_OK || error_set(error, "cannot start xz at level %d", options.level);
 }
 
-static bool xz_step(struct codec *codec, struct step *step, struct error *error)
+static bool xz_step(struct codec *codec, struct codec_step *step, struct error *error)
 {
     lzma_stream *stream = &codec->xz;
     stream->next_in = (const uint8_t *)step->input.data;
@@ -138,7 +138,7 @@ static void bzip2_end(struct codec *codec)
     (codec->compressing ? libbz2.BZ2_bzCompressEnd : libbz2.BZ2_bzDecompressEnd)(&codec->bzip2);
 }
 
-static bool bzip2_step(struct codec *codec, struct step *step, struct error *error)
+static bool bzip2_step(struct codec *codec, struct codec_step *step, struct error *error)
 {
     if (codec->complete) { /* another stream follows */
         bzip2_end(codec);
@@ -165,7 +165,7 @@ static const struct method {
     const char *name;
     const char *extension;
     bool (*start)(struct codec *codec, struct compression_options options, struct error *error);
-    bool (*step)(struct codec *codec, struct step *step, struct error *error);
+    bool (*step)(struct codec *codec, struct codec_step *step, struct error *error);
     void (*end)(struct codec *codec);
 } methods[] = {
     [COMPRESSION_NONE] = {"none", "", NULL, NULL, NULL},
@@ -197,7 +197,7 @@ bool compression_parse(struct slice name, enum compression *method, struct error
                      SLICE_PRINT(name));
 }
 
-static bool advance(struct codec *codec, struct step *step, struct error *error)
+static bool advance(struct codec *codec, struct codec_step *step, struct error *error)
 {
     return codec->method->step(codec, step, error) &&
            (step->produced == 0 || sink_write(codec->output, codec->chunk, step->produced, error));
@@ -207,7 +207,7 @@ static bool advance(struct codec *codec, struct step *step, struct error *error)
 static bool codec_write(struct sink *sink, const void *data, size_t length, struct error *error)
 {
     struct codec *codec = CONTAINER_OF(sink, struct codec, sink);
-    for (struct step step = {.input = {data, length}}; step.input.length;) {
+    for (struct codec_step step = {.input = {data, length}}; step.input.length;) {
         if (!advance(codec, &step, error))
             return false;
     }
@@ -217,7 +217,7 @@ static bool codec_write(struct sink *sink, const void *data, size_t length, stru
 bool codec_finish(struct codec *codec, struct error *error)
 {
     while (codec->method && !codec->complete) {
-        struct step step = {.input = SLICE(""), .last = true};
+        struct codec_step step = {.input = SLICE(""), .last = true};
         if (!advance(codec, &step, error))
             return false;
         if (!codec->complete && !codec->compressing && step.produced == 0)

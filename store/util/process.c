@@ -126,15 +126,15 @@ bool process_run(const struct process *process, int *status, struct error *error
 
 bool process_capture(struct process process, struct buffer *output, struct error *error)
 {
-    AUTO_BUFFER complaint = {0};
+    AUTO_BUFFER stderr_text = {0};
     struct buffer_sink output_sink = buffer_sink(output, CAPTURE_LIMIT);
-    struct buffer_sink complaint_sink = buffer_sink(&complaint, CAPTURE_LIMIT);
+    struct buffer_sink stderr_text_sink = buffer_sink(&stderr_text, CAPTURE_LIMIT);
     process.output = &output_sink.sink;
-    process.diagnostics = &complaint_sink.sink;
+    process.diagnostics = &stderr_text_sink.sink;
     int status = 0;
     if (!process_run(&process, &status, error))
         return false;
-    struct slice said = slice_trim(buffer_slice(&complaint));
+    struct slice said = slice_trim(buffer_slice(&stderr_text));
     return status == 0 || error_set(error, "'%s' failed with status %d%s%.*s", process.arguments[0],
                                     status, said.length ? ":\n" : "", SLICE_PRINT(said));
 }

@@ -9,7 +9,7 @@ enum {
 };
 
 /* A ring of slots: the writer fills slot `filled`, and the thread empties those before it. */
-struct relay {
+struct threaded_sink {
     struct sink sink;
     struct sink *output;
     uint64_t passed; /* bytes, before the thread started */
@@ -27,7 +27,7 @@ struct relay {
 
 static void *empty_slots(void *argument)
 {
-    struct relay *relay = argument;
+    struct threaded_sink *relay = argument;
     WITH_MUTEX(&relay->mutex);
     while (!relay->failure.message && !(relay->ended && relay->emptied == relay->filled)) {
         if (relay->emptied == relay->filled) {
@@ -47,7 +47,7 @@ static void *empty_slots(void *argument)
     return NULL;
 }
 
-static bool hand_over(struct relay *relay, bool last, struct error *error)
+static bool hand_over(struct threaded_sink *relay, bool last, struct error *error)
 {
     WITH_MUTEX(&relay->mutex);
     relay->filled++;
@@ -62,9 +62,10 @@ static bool hand_over(struct relay *relay, bool last, struct error *error)
     return false;
 }
 
-static bool relay_write(struct sink *sink, const void *data, size_t length, struct error *error)
+static bool threaded_sink_write(struct sink *sink, const void *data, size_t length,
+                                struct error *error)
 {
-    struct relay *relay = CONTAINER_OF(sink, struct relay, sink);
+    struct threaded_sink *relay = CONTAINER_OF(sink, struct threaded_sink, sink);
     if (relay->passed < THREAD_THRESHOLD) {
         relay->passed += length;
         return sink_write(relay->output, data, length, error);
@@ -77,11 +78,11 @@ static bool relay_write(struct sink *sink, const void *data, size_t length, stru
     return slot->length < SLOT_SIZE || hand_over(relay, false, error);
 }
 
-struct relay *relay_new(struct sink *output)
+struct threaded_sink *threaded_sink_new(struct sink *output)
 {
-    struct relay *relay = NEW(struct relay);
-    *relay = (struct relay){
-        .sink = {relay_write},
+    struct threaded_sink *relay = NEW(struct threaded_sink);
+    *relay = (struct threaded_sink){
+        .sink = {threaded_sink_write},
         .output = output,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -89,12 +90,12 @@ struct relay *relay_new(struct sink *output)
     return relay;
 }
 
-struct sink *relay_sink(struct relay *relay)
+struct sink *threaded_sink_input(struct threaded_sink *relay)
 {
     return &relay->sink;
 }
 
-bool relay_finish(struct relay *relay, struct error *error)
+bool threaded_sink_finish(struct threaded_sink *relay, struct error *error)
 {
     if (!TAKE(relay->running))
         return true;
@@ -103,13 +104,13 @@ bool relay_finish(struct relay *relay, struct error *error)
     return finished;
 }
 
-void relay_free(struct relay **relay)
+void threaded_sink_free(struct threaded_sink **relay)
 {
-    AUTO_FREE struct relay *freed = TAKE(*relay);
+    AUTO_FREE struct threaded_sink *freed = TAKE(*relay);
     if (!freed)
         return;
     AUTO_ERROR ignored = {0};
-    relay_finish(freed, &ignored);
+    threaded_sink_finish(freed, &ignored);
     for (size_t i = 0; i < SLOT_COUNT; i++)
         buffer_free(&freed->slots[i]);
     error_clear(&freed->failure);

@@ -4,16 +4,16 @@
 
 #include "store/util/stream.h"
 
-struct relay;
+struct threaded_sink;
 
-/* `output` belongs to the relay until relay_finish or relay_free. */
-struct relay *relay_new(struct sink *output);
+/* `output` belongs to the relay until threaded_sink_finish or threaded_sink_free. */
+struct threaded_sink *threaded_sink_new(struct sink *output);
 
-/* A failure of the output shows in a later write, or in relay_finish. */
-struct sink *relay_sink(struct relay *relay);
+/* A failure of the output shows in a later write, or in threaded_sink_finish. */
+struct sink *threaded_sink_input(struct threaded_sink *relay);
 
 /* Waits until the output has taken everything. */
-bool relay_finish(struct relay *relay, struct error *error);
+bool threaded_sink_finish(struct threaded_sink *relay, struct error *error);
 
-void relay_free(struct relay **relay);
-#define AUTO_RELAY CLEANUP(relay_free) struct relay
+void threaded_sink_free(struct threaded_sink **relay);
+#define AUTO_THREADED_SINK CLEANUP(threaded_sink_free) struct threaded_sink

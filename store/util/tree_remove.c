@@ -11,12 +11,12 @@ struct level {
     ino_t inode;
 };
 
-struct walk {
+struct removal_walk {
     VECTOR(struct level) levels;
     int directory; /* of the last level */
 };
 
-static void walk_free(struct walk *walk)
+static void walk_free(struct removal_walk *walk)
 {
     VECTOR_EACH (level, &walk->levels)
         strings_free(&level->names);
@@ -29,7 +29,7 @@ static int open_directory(int at, const char *name)
     return openat(at, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool descend(struct walk *walk, int at, const char *name, struct error *error)
+static bool descend(struct removal_walk *walk, int at, const char *name, struct error *error)
 {
     AUTO_CLOSE int directory = open_directory(at, name);
     if (directory < 0 && errno == EACCES && fchmodat(at, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0)
@@ -48,7 +48,7 @@ static bool descend(struct walk *walk, int at, const char *name, struct error *e
 }
 
 /* Leaves a directory that is now empty, and removes it. */
-static bool ascend(struct walk *walk, struct error *error)
+static bool ascend(struct removal_walk *walk, struct error *error)
 {
     strings_free(&walk->levels.items[--walk->levels.count].names);
     struct level *level = &walk->levels.items[walk->levels.count - 1];
@@ -67,7 +67,7 @@ static bool ascend(struct walk *walk, struct error *error)
 
 static bool empty_directory(int at, const char *path, struct error *error)
 {
-    CLEANUP(walk_free) struct walk walk = {.directory = -1};
+    CLEANUP(walk_free) struct removal_walk walk = {.directory = -1};
     bool going = descend(&walk, at, path, error);
     while (going) {
         struct strings *names = &walk.levels.items[walk.levels.count - 1].names;

@@ -129,7 +129,7 @@ static bool unshare_alone(int namespaces, struct error *error)
 {
     for (int attempt = 1; unshare(namespaces) != 0; attempt++) {
         if (errno != EINVAL || attempt == UNSHARE_ATTEMPTS)
-            return refusal_of_namespace(errno, error);
+            return namespace_error_refused(errno, error);
         usleep(attempt * 10);
     }
     return true;

@@ -188,20 +188,20 @@ TEST(the_scanner_agrees_with_a_plain_search)
 
 static bool relay_numbers(struct sink *output, struct hasher *expected, struct error *error)
 {
-    AUTO_RELAY *relay = relay_new(output);
+    AUTO_THREADED_SINK *relay = threaded_sink_new(output);
     uint64_t block[1000];
     for (uint64_t seed = 3; expected->length < 12 << 20;) {
         size_t count = random_below(&seed, ARRAY_LENGTH(block));
         for (size_t i = 0; i < count; i++)
             block[i] = random_next(&seed);
         hasher_add(expected, block, count * sizeof *block);
-        if (!sink_write(relay_sink(relay), block, count * sizeof *block, error))
+        if (!sink_write(threaded_sink_input(relay), block, count * sizeof *block, error))
             return false;
     }
-    return relay_finish(relay, error);
+    return threaded_sink_finish(relay, error);
 }
 
-TEST(a_relay_passes_on_bytes_and_failures)
+TEST(a_threaded_sink_passes_on_bytes_and_failures)
 {
     AUTO_ERROR error = {0};
     struct hasher sent = hasher_start(HASH_SHA256);
@@ -227,7 +227,7 @@ int main(void)
         scratch_test(a_changed_archive_is_refused_or_canonical),
         scratch_test(the_writer_stays_below_its_root),
         cmocka_unit_test(the_scanner_agrees_with_a_plain_search),
-        cmocka_unit_test(a_relay_passes_on_bytes_and_failures),
+        cmocka_unit_test(a_threaded_sink_passes_on_bytes_and_failures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

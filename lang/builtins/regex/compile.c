@@ -13,7 +13,7 @@ enum {
     UNBOUNDED = -1,
 };
 
-struct compiler {
+struct regex_compiler {
     const char *cursor;
     const char *end;
     struct regex *regex;
@@ -24,24 +24,24 @@ struct compiler {
 };
 
 /* The code from `start` to the end of the program. */
-struct piece {
+struct regex_piece {
     size_t start;
     bool can_be_empty;
 };
 
-static void fail(struct compiler *compiler, const char *problem)
+static void fail(struct regex_compiler *compiler, const char *problem)
 {
     if (!compiler->problem) {
         compiler->problem = problem;
     }
 }
 
-static bool at(const struct compiler *compiler, char byte)
+static bool at(const struct regex_compiler *compiler, char byte)
 {
     return !compiler->problem && compiler->cursor < compiler->end && *compiler->cursor == byte;
 }
 
-static bool skip(struct compiler *compiler, char byte)
+static bool skip(struct regex_compiler *compiler, char byte)
 {
     bool found = at(compiler, byte);
     compiler->cursor += found;
@@ -49,7 +49,7 @@ static bool skip(struct compiler *compiler, char byte)
 }
 
 /* Lengthens the program and returns the new part. */
-static struct regex_instruction *extend(struct compiler *compiler, size_t count)
+static struct regex_instruction *extend(struct regex_compiler *compiler, size_t count)
 {
     struct regex *regex = compiler->regex;
     if (regex->length + count >= compiler->code_capacity) {
@@ -63,24 +63,24 @@ static struct regex_instruction *extend(struct compiler *compiler, size_t count)
     return regex->code + regex->length - count;
 }
 
-static void emit(struct compiler *compiler, enum regex_operation operation, size_t argument)
+static void emit(struct regex_compiler *compiler, enum regex_operation operation, size_t argument)
 {
     *extend(compiler, 1) =
         (struct regex_instruction){.operation = (uint8_t)operation, .argument = (uint32_t)argument};
 }
 
-static void emit_jump(struct compiler *compiler, int32_t offset)
+static void emit_jump(struct regex_compiler *compiler, int32_t offset)
 {
     *extend(compiler, 1) = (struct regex_instruction){.operation = REGEX_JUMP, .first = offset};
 }
 
-static int32_t length_from(const struct compiler *compiler, size_t start)
+static int32_t length_from(const struct regex_compiler *compiler, size_t start)
 {
     return (int32_t)(compiler->regex->length - start);
 }
 
 /* Puts a branch before the piece: into it, or else `beyond` instructions past its end. */
-static void insert_branch(struct compiler *compiler, struct piece piece,
+static void insert_branch(struct regex_compiler *compiler, struct regex_piece piece,
                           enum regex_operation operation, int32_t beyond)
 {
     int32_t length = length_from(compiler, piece.start);
@@ -95,12 +95,12 @@ static void insert_branch(struct compiler *compiler, struct piece piece,
     };
 }
 
-static bool is_one_byte(const struct compiler *compiler, struct piece piece)
+static bool is_one_byte(const struct regex_compiler *compiler, struct regex_piece piece)
 {
     return length_from(compiler, piece.start) == 1 && !piece.can_be_empty;
 }
 
-static void finish_loop(struct compiler *compiler, struct piece piece)
+static void finish_loop(struct regex_compiler *compiler, struct regex_piece piece)
 {
     if (!piece.can_be_empty) {
         return;
@@ -113,19 +113,19 @@ static void finish_loop(struct compiler *compiler, struct piece piece)
     emit(compiler, REGEX_CHECKPOINT, 0);
 }
 
-static void repeat_any_number(struct compiler *compiler, struct piece piece)
+static void repeat_any_number(struct regex_compiler *compiler, struct regex_piece piece)
 {
     insert_branch(compiler, piece, is_one_byte(compiler, piece) ? REGEX_RUN : REGEX_REPEAT, 1);
     emit_jump(compiler, -length_from(compiler, piece.start));
     finish_loop(compiler, piece);
 }
 
-static void repeat_at_least_once(struct compiler *compiler, struct piece piece)
+static void repeat_at_least_once(struct regex_compiler *compiler, struct regex_piece piece)
 {
     if (is_one_byte(compiler, piece)) {
         struct regex_instruction *copy = extend(compiler, 1);
         *copy = copy[-1];
-        repeat_any_number(compiler, (struct piece){piece.start + 1, false});
+        repeat_any_number(compiler, (struct regex_piece){piece.start + 1, false});
         return;
     }
     int32_t length = length_from(compiler, piece.start);
@@ -139,7 +139,8 @@ static void repeat_at_least_once(struct compiler *compiler, struct piece piece)
 }
 
 /* x{2,4} becomes xx(x(x)?)?, and x{2,} becomes xxx*. */
-static void repeat_between(struct compiler *compiler, struct piece piece, int minimum, int maximum)
+static void repeat_between(struct regex_compiler *compiler, struct regex_piece piece, int minimum,
+                           int maximum)
 {
     struct regex *regex = compiler->regex;
     size_t length = regex->length - piece.start;
@@ -152,7 +153,7 @@ static void repeat_between(struct compiler *compiler, struct piece piece, int mi
     memcpy(body, regex->code + piece.start, length * sizeof *body);
     regex->length = piece.start;
     for (int i = 0; i < copies; i++) {
-        struct piece copy = {regex->length, piece.can_be_empty};
+        struct regex_piece copy = {regex->length, piece.can_be_empty};
         memcpy(extend(compiler, length), body, length * sizeof *body);
         if (i >= minimum && maximum == UNBOUNDED) {
             repeat_any_number(compiler, copy);
@@ -164,7 +165,7 @@ static void repeat_between(struct compiler *compiler, struct piece piece, int mi
 }
 
 /* Returns UNBOUNDED if there is no digit. */
-static int parse_count(struct compiler *compiler)
+static int parse_count(struct regex_compiler *compiler)
 {
     int count = UNBOUNDED;
     while (compiler->cursor < compiler->end && *compiler->cursor >= '0' &&
@@ -177,7 +178,7 @@ static int parse_count(struct compiler *compiler)
     return count;
 }
 
-static void parse_interval(struct compiler *compiler, struct piece *piece)
+static void parse_interval(struct regex_compiler *compiler, struct regex_piece *piece)
 {
     int minimum = parse_count(compiler);
     int maximum = skip(compiler, ',') ? parse_count(compiler) : minimum;
@@ -190,7 +191,7 @@ static void parse_interval(struct compiler *compiler, struct piece *piece)
     piece->can_be_empty |= minimum == 0;
 }
 
-static bool parse_quantifier(struct compiler *compiler, struct piece *piece)
+static bool parse_quantifier(struct regex_compiler *compiler, struct regex_piece *piece)
 {
     if (skip(compiler, '*')) {
         repeat_any_number(compiler, *piece);
@@ -208,9 +209,9 @@ static bool parse_quantifier(struct compiler *compiler, struct piece *piece)
     return true;
 }
 
-static bool parse_alternatives(struct compiler *compiler);
+static bool parse_alternatives(struct regex_compiler *compiler);
 
-static bool parse_group(struct compiler *compiler)
+static bool parse_group(struct regex_compiler *compiler)
 {
     if (++compiler->nesting > MAX_NESTING) {
         fail(compiler, "it is nested too deeply");
@@ -227,7 +228,7 @@ static bool parse_group(struct compiler *compiler)
     return can_be_empty;
 }
 
-static void parse_set(struct compiler *compiler)
+static void parse_set(struct regex_compiler *compiler)
 {
     struct regex *regex = compiler->regex;
     if (regex->set_count == compiler->set_capacity) {
@@ -239,7 +240,7 @@ static void parse_set(struct compiler *compiler)
     emit(compiler, REGEX_SET, regex->set_count++);
 }
 
-static void parse_escape(struct compiler *compiler)
+static void parse_escape(struct regex_compiler *compiler)
 {
     if (compiler->cursor == compiler->end || !strchr(".[\\()*+?{|^$", *compiler->cursor)) {
         fail(compiler, "a backslash can only come before one of . [ \\ ( ) * + ? { | ^ $; write "
@@ -250,9 +251,9 @@ static void parse_escape(struct compiler *compiler)
 }
 
 /* Like all that follow, returns whether what it read can match the empty string. */
-static bool parse_term(struct compiler *compiler)
+static bool parse_term(struct regex_compiler *compiler)
 {
-    struct piece piece = {.start = compiler->regex->length};
+    struct regex_piece piece = {.start = compiler->regex->length};
     char byte = *compiler->cursor++;
     switch (byte) {
     case '^':
@@ -275,7 +276,7 @@ static bool parse_term(struct compiler *compiler)
     return piece.can_be_empty;
 }
 
-static bool parse_sequence(struct compiler *compiler)
+static bool parse_sequence(struct regex_compiler *compiler)
 {
     bool can_be_empty = true;
     while (!compiler->problem && compiler->cursor < compiler->end && !at(compiler, '|') &&
@@ -285,10 +286,10 @@ static bool parse_sequence(struct compiler *compiler)
     return can_be_empty;
 }
 
-static bool parse_alternatives(struct compiler *compiler)
+static bool parse_alternatives(struct regex_compiler *compiler)
 {
     struct regex *regex = compiler->regex;
-    struct piece last = {.start = regex->length};
+    struct regex_piece last = {.start = regex->length};
     bool can_be_empty = parse_sequence(compiler);
     /* Until the end is known, each jump to it holds the index of the jump before. */
     int32_t jump = -1;
@@ -350,7 +351,7 @@ static void analyse(struct regex *regex)
 struct regex *regex_compile(const char *pattern, size_t length, const char **problem)
 {
     struct regex *regex = memory_zeroed(1, sizeof *regex);
-    struct compiler compiler = {.cursor = pattern, .end = pattern + length, .regex = regex};
+    struct regex_compiler compiler = {.cursor = pattern, .end = pattern + length, .regex = regex};
     regex->can_be_empty = parse_alternatives(&compiler);
     if (compiler.cursor < compiler.end) {
         fail(&compiler, "a ')' has no '('");

@@ -35,7 +35,7 @@ enum frame_kind {
     FRAME_OUTCOME,       /* record whether the branch `index` led to a match from `position` */
 };
 
-struct frame {
+struct search_frame {
     uint32_t kind : 4;
     uint32_t index : 28;
     uint32_t position;
@@ -59,7 +59,7 @@ struct regex_search {
     struct regex_span *spans; /* the best match so far */
     uint32_t *slots;          /* the captures along the path being tried */
     size_t group_capacity;
-    struct frame *stack;
+    struct search_frame *stack;
     size_t depth;
     size_t stack_capacity;
     struct loop_entries *entries; /* for each branch, if the expression has an empty loop */
@@ -93,7 +93,7 @@ static inline void push(struct regex_search *search, enum frame_kind kind, size_
         grow_stack(search);
     }
     search->stack[search->depth++] =
-        (struct frame){kind, (uint32_t)index, position, extra, search->matches};
+        (struct search_frame){kind, (uint32_t)index, position, extra, search->matches};
 }
 
 static size_t index_of(const struct regex_search *search, const struct regex_instruction *code)
@@ -240,7 +240,7 @@ static bool advance(struct regex_search *search, struct thread *thread)
 }
 
 /* Gives back bytes of a run up to the next place where what follows it could go on. */
-static bool shorten_run(struct regex_search *search, struct frame *frame)
+static bool shorten_run(struct regex_search *search, struct search_frame *frame)
 {
     const struct regex_instruction *next = search->regex->code + frame->index;
     while (next->operation == REGEX_SAVE) {
@@ -257,7 +257,7 @@ static bool shorten_run(struct regex_search *search, struct frame *frame)
 }
 
 /* Undoes a frame that was just popped. Returns whether it offers another path. */
-static bool undo(struct regex_search *search, struct frame *frame)
+static bool undo(struct regex_search *search, struct search_frame *frame)
 {
     switch (frame->kind) {
     case FRAME_RESUME: return true;
@@ -285,7 +285,7 @@ static bool undo(struct regex_search *search, struct frame *frame)
 static bool backtrack(struct regex_search *search, struct thread *thread)
 {
     while (search->depth > 0 && search->steps_left >= 0) {
-        struct frame *frame = &search->stack[--search->depth];
+        struct search_frame *frame = &search->stack[--search->depth];
         if (undo(search, frame)) {
             *thread = (struct thread){search->regex->code + frame->index, frame->position};
             return true;

@@ -8,14 +8,14 @@
 #include "store/util/text.h"
 
 /* Makes a folder of trusted keys, since `signed-by` cannot name a path with spaces. */
-static bool link_keyring(const struct session *session, struct error *error)
+static bool link_keyring(const struct solver_run *run, struct error *error)
 {
     AUTO_FREE char *usual =
-        path_join(session->home ?: "/usr", "share/keyrings/debian-archive-keyring.gpg");
+        path_join(run->home ?: "/usr", "share/keyrings/debian-archive-keyring.gpg");
     AUTO_FREE char *keyring = NULL;
-    if (!path_absolute(session->problem->flags->debian_keyring ?: usual, &keyring, error))
+    if (!path_absolute(run->solve->flags->debian_keyring ?: usual, &keyring, error))
         return false;
-    AUTO_FREE char *folder = path_join(session->scratch, "keys");
+    AUTO_FREE char *folder = path_join(run->scratch, "keys");
     AUTO_FREE char *link =
         path_join(folder, text_ends_with(keyring, ".asc") ? "key.asc" : "key.gpg");
     return directory_create(AT_FDCWD, folder, 0700, error) &&
@@ -23,16 +23,16 @@ static bool link_keyring(const struct session *session, struct error *error)
 }
 
 /* Nothing of the machine's own apt is read, and none of its hooks runs. */
-static bool configure(struct session *session, const char *suite, struct error *error)
+static bool configure(struct solver_run *run, const char *suite, struct error *error)
 {
-    AUTO_FREE char *state = path_join(session->cache, suite);
+    AUTO_FREE char *state = path_join(run->cache, suite);
     AUTO_FREE char *lists = path_join(state, "lists/partial");
     AUTO_FREE char *archives = path_join(state, "archives/partial");
-    if (!link_keyring(session, error) || !directory_create(AT_FDCWD, lists, 0700, error) ||
+    if (!link_keyring(run, error) || !directory_create(AT_FDCWD, lists, 0700, error) ||
         !directory_create(AT_FDCWD, archives, 0700, error))
         return false;
     AUTO_BUFFER sources = {0}, settings = {0};
-    buffer_format(&sources, "deb %s %s main\n", session->addresses.items[0], suite);
+    buffer_format(&sources, "deb %s %s main\n", run->addresses.items[0], suite);
     buffer_format(&settings,
                   "Dir::Etc { Main /dev/null; Parts /dev/null; Preferences /dev/null;\n"
                   "  PreferencesParts /dev/null; SourceParts /dev/null; Trusted /dev/null;\n"
@@ -41,12 +41,12 @@ static bool configure(struct session *session, const char *suite, struct error *
                   "APT { Architecture amd64; Architectures amd64; Install-Recommends false;\n"
                   "  Sandbox::User root; Update::Error-Mode any; };\n"
                   "Acquire::Languages none; Debug::NoLocking true;\n",
-                  session->scratch, session->scratch, state, state);
-    if (session->certificates)
-        buffer_format(&settings, "Acquire::https::CaInfo \"%s\";\n", session->certificates);
-    strings_add_owned(&session->variables, text_format("APT_CONFIG=%s/apt.conf", session->scratch));
-    return session_write(session, "sources.list", buffer_slice(&sources), NULL, error) &&
-           session_write(session, "apt.conf", buffer_slice(&settings), NULL, error);
+                  run->scratch, run->scratch, state, state);
+    if (run->certificates)
+        buffer_format(&settings, "Acquire::https::CaInfo \"%s\";\n", run->certificates);
+    strings_add_owned(&run->variables, text_format("APT_CONFIG=%s/apt.conf", run->scratch));
+    return solver_run_write(run, "sources.list", buffer_slice(&sources), NULL, error) &&
+           solver_run_write(run, "apt.conf", buffer_slice(&settings), NULL, error);
 }
 
 /* "jq>=1.6,<2" becomes "jq (>= 1.6)" and "jq (<< 2)". apt's own spelling is taken too. */
@@ -86,23 +86,24 @@ static void read_choices(struct slice output, struct strings *choices)
     strings_make_set(choices);
 }
 
-static bool choose(const struct session *session, struct strings *choices, struct error *error)
+static bool choose(const struct solver_run *run, struct strings *choices, struct error *error)
 {
     AUTO_STRINGS relations = {0};
-    VECTOR_EACH (request, session->problem->requests)
+    VECTOR_EACH (request, run->solve->requests)
         add_relations(&relations, *request);
     strings_make_set(&relations);
-    AUTO_ANSWER answer = {0};
-    if (!session_run(session, (const char *[]){"apt-get", "satisfy", "--print-uris", "-qy", NULL},
-                     &relations, &answer, error))
+    AUTO_SOLVER_OUTPUT answer = {0};
+    if (!solver_run_program(run,
+                            (const char *[]){"apt-get", "satisfy", "--print-uris", "-qy", NULL},
+                            &relations, &answer, error))
         return false;
     if (answer.status == 0) {
         read_choices(buffer_slice(&answer.output), choices);
         return choices->count > 0 || error_set(error, "apt chose no packages");
     }
     const char *unmet = strstr(buffer_text(&answer.output), "The following packages have unmet");
-    return session_conflict(session, unmet ? slice_of(unmet) : buffer_slice(&answer.complaint),
-                            error);
+    return solver_run_conflict(run, unmet ? slice_of(unmet) : buffer_slice(&answer.stderr_text),
+                               error);
 }
 
 /* An array with an object for each paragraph of fields. Continued lines are not needed. */
@@ -156,27 +157,28 @@ static void add_depends(const json_t *record, const char *field, const struct ma
     }
 }
 
-bool solve_debian(struct session *session, json_t *packages, struct error *error)
+bool solve_debian(struct solver_run *run, json_t *packages, struct error *error)
 {
-    const char *suite = session->problem->target;
+    const char *suite = run->solve->target;
     if (!*suite || suite[strspn(suite, "abcdefghijklmnopqrstuvwxyz-")]) {
         error_set(error, "'%s' is not the name of a Debian suite", suite);
         return error_hint(error, "write a code name, as in debianSuite = \"trixie\";");
     }
-    AUTO_ANSWER update = {0}, show = {0};
+    AUTO_SOLVER_OUTPUT update = {0}, show = {0};
     AUTO_STRINGS choices = {0};
-    if (!configure(session, suite, error) ||
-        (!session->problem->invocation->settings.fetch.offline &&
-         !session_run(session, (const char *[]){"apt-get", "update", "-qq", NULL}, NULL, &update,
-                      error)))
+    if (!configure(run, suite, error) ||
+        (!run->solve->invocation->settings.fetch.offline &&
+         !solver_run_program(run, (const char *[]){"apt-get", "update", "-qq", NULL}, NULL, &update,
+                             error)))
         return false;
     if (update.status != 0)
-        return session_unreachable(session, buffer_slice(&update.complaint), error);
-    if (!choose(session, &choices, error) ||
-        !session_run(session, (const char *[]){"apt-cache", "show", NULL}, &choices, &show, error))
+        return solver_run_unreachable(run, buffer_slice(&update.stderr_text), error);
+    if (!choose(run, &choices, error) ||
+        !solver_run_program(run, (const char *[]){"apt-cache", "show", NULL}, &choices, &show,
+                            error))
         return false;
     if (show.status != 0)
-        return session_unreachable(session, buffer_slice(&show.complaint), error);
+        return solver_run_unreachable(run, buffer_slice(&show.stderr_text), error);
 
     AUTO_JSON *records = read_records(buffer_slice(&show.output));
     AUTO_MAP providers = {0};
@@ -192,7 +194,7 @@ bool solve_debian(struct session *session, json_t *packages, struct error *error
         };
         add_depends(record, "Pre-Depends", &providers, &package.depends);
         add_depends(record, "Depends", &providers, &package.depends);
-        if (!session_add(session, packages, package, error))
+        if (!solver_run_add(run, packages, package, error))
             return false;
     }
     return true;

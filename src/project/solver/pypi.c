@@ -13,11 +13,11 @@
 
 /* Python packages that the conda section has already. A second copy would shadow the first, so
  * wheels must make do with these versions, and get no wheel of them. */
-static void find_provided(const struct problem *problem, struct map *provided)
+static void find_provided(const struct solve_request *solve, struct map *provided)
 {
     const char *name;
     json_t *package;
-    json_object_foreach (problem->conda, name, package) {
+    json_object_foreach (solve->conda, name, package) {
         AUTO_STRINGS depends = {0};
         AUTO_FREE char *spelled = request_name(REGISTRY_PYPI, name);
         json_to_strings(json_object_get(package, "depends"), &depends);
@@ -27,11 +27,11 @@ static void find_provided(const struct problem *problem, struct map *provided)
     }
 }
 
-static bool write_inputs(const struct session *session, const struct map *provided,
+static bool write_inputs(const struct solver_run *run, const struct map *provided,
                          struct error *error)
 {
-    const struct problem *problem = session->problem;
-    AUTO_FREE char *requests = strings_join(problem->requests, "\n");
+    const struct solve_request *solve = run->solve;
+    AUTO_FREE char *requests = strings_join(solve->requests, "\n");
     AUTO_BUFFER constraints = {0}, preferences = {0};
     VECTOR_EACH (entry, provided) {
         const char *version = entry->value;
@@ -40,58 +40,59 @@ static bool write_inputs(const struct session *session, const struct map *provid
     }
     const char *name;
     json_t *package;
-    json_object_foreach (problem->previous, name, package)
-        if (!strings_set_has(&problem->updated, name))
+    json_object_foreach (solve->previous, name, package)
+        if (!strings_set_has(&solve->updated, name))
             buffer_format(&preferences, "%s==%s\n", name, json_text_at(package, "version"));
     /* uv keeps the versions that it finds in its output file. */
-    return session_write(session, "requests", slice_of(requests), NULL, error) &&
-           session_write(session, "conda", buffer_slice(&constraints), NULL, error) &&
-           session_write(session, "solution.txt", buffer_slice(&preferences), NULL, error);
+    return solver_run_write(run, "requests", slice_of(requests), NULL, error) &&
+           solver_run_write(run, "conda", buffer_slice(&constraints), NULL, error) &&
+           solver_run_write(run, "solution.txt", buffer_slice(&preferences), NULL, error);
 }
 
-static bool compile(const struct session *session, const char *python, const char *options,
+static bool compile(const struct solver_run *run, const char *python, const char *options,
                     struct buffer *output, struct error *error)
 {
     AUTO_STRINGS more = {0};
     strings_add_words(&more, slice_of(options));
-    if (session->problem->invocation->settings.fetch.offline)
+    if (run->solve->invocation->settings.fetch.offline)
         strings_add(&more, "--offline");
     AUTO_FREE char *version = text_format("--python-version=%s", python);
-    AUTO_FREE char *cache = path_join(session->cache, "cache");
-    AUTO_ANSWER answer = {0};
-    if (!session_run(session,
-                     (const char *[]){"uv", "pip", "compile", "--no-config", "--color=never",
-                                      "--no-python-downloads", "--python=python3", "--system-certs",
-                                      "--no-header", "--only-binary=:all:", version,
-                                      "--python-platform=x86_64-manylinux_2_28", "--cache-dir",
-                                      cache, "--directory", session->scratch, NULL},
-                     &more, &answer, error))
+    AUTO_FREE char *cache = path_join(run->cache, "cache");
+    AUTO_SOLVER_OUTPUT answer = {0};
+    if (!solver_run_program(
+            run,
+            (const char *[]){"uv", "pip", "compile", "--no-config", "--color=never",
+                             "--no-python-downloads", "--python=python3", "--system-certs",
+                             "--no-header", "--only-binary=:all:", version,
+                             "--python-platform=x86_64-manylinux_2_28", "--cache-dir", cache,
+                             "--directory", run->scratch, NULL},
+            &more, &answer, error))
         return false;
     if (answer.status == 0) {
         *output = TAKE(answer.output);
         return true;
     }
     /* uv warns that the Python that it runs is not the one that it solves for. */
-    struct slice rest = buffer_slice(&answer.complaint), line;
+    struct slice rest = buffer_slice(&answer.stderr_text), line;
     while (text_starts_with(rest.data, "warning: The requested Python"))
         slice_next_line(&rest, &line);
     if (!strstr(rest.data, "No solution found") && !strstr(rest.data, "t parse requirement"))
-        return session_unreachable(session, rest, error);
-    session_conflict(session, rest, error);
+        return solver_run_unreachable(run, rest, error);
+    solver_run_conflict(run, rest, error);
     if (strstr(rest.data, "no usable wheels") || strstr(rest.data, "no wheels with"))
         error_hint(error, "kiln locks only wheels for this Python on manylinux_2_28: take the "
                           "package from conda-forge, or choose another version of it or of Python");
     return false;
 }
 
-struct conversion {
+struct toml_conversion {
     struct slice toml;
     struct buffer json;
 };
 
 static void convert_toml(void *data)
 {
-    struct conversion *conversion = data;
+    struct toml_conversion *conversion = data;
     value parse = attrs_require(force_attrs(evaluator_globals()), SYMBOL("fromTOML"));
     struct text text;
     text_begin(&text);
@@ -100,7 +101,7 @@ static void convert_toml(void *data)
 }
 
 /* The language has no dates, so the times of upload go first. */
-static bool parse_pylock(const struct session *session, const char *text, json_t **pylock,
+static bool parse_pylock(const struct solver_run *run, const char *text, json_t **pylock,
                          struct error *error)
 {
     AUTO_BUFFER dateless = {0};
@@ -109,11 +110,11 @@ static bool parse_pylock(const struct session *session, const char *text, json_t
         text = date + 1 + strcspn(date + 1, ",}");
     }
     buffer_append_text(&dateless, text);
-    struct conversion conversion = {.toml = buffer_slice(&dateless)};
-    bool parsed = evaluation_run(session->problem->invocation,
-                                 &(struct evaluation_flags){.projectless = true}, convert_toml,
-                                 &conversion, error) &&
-                  json_parse(buffer_slice(&conversion.json), "uv's answer", pylock, error);
+    struct toml_conversion conversion = {.toml = buffer_slice(&dateless)};
+    bool parsed =
+        evaluation_run(run->solve->invocation, &(struct evaluation_flags){.projectless = true},
+                       convert_toml, &conversion, error) &&
+        json_parse(buffer_slice(&conversion.json), "uv's answer", pylock, error);
     buffer_free(&conversion.json);
     return parsed;
 }
@@ -165,12 +166,12 @@ static const json_t *choose_wheel(const json_t *wheels, const json_t *previous)
     return best;
 }
 
-static bool add_package(const struct session *session, const json_t *record, const json_t *needs,
+static bool add_package(const struct solver_run *run, const json_t *record, const json_t *needs,
                         json_t *packages, struct error *error)
 {
     const char *name = json_text_at(record, "name");
     const json_t *wheel = choose_wheel(json_object_get(record, "wheels"),
-                                       json_object_get(session->problem->previous, name));
+                                       json_object_get(run->solve->previous, name));
     if (!wheel)
         return error_set(error, "uv names no wheel for %s", name);
     AUTO_FREE char *file = wheel_file(wheel);
@@ -182,7 +183,7 @@ static bool add_package(const struct session *session, const json_t *record, con
         .sha256 = json_text_at(json_object_get(wheel, "hashes"), "sha256"),
     };
     json_to_strings(json_object_get(needs, name), &package.depends);
-    return session_add(session, packages, package, error);
+    return solver_run_add(run, packages, package, error);
 }
 
 /* To uv, the versions that conda-forge supplies look like the user's own requests. */
@@ -201,37 +202,36 @@ static bool blame_provided(const struct map *provided, struct error *error)
 }
 
 /* uv asks its default index last. */
-static void name_indexes(struct session *session)
+static void name_indexes(struct solver_run *run)
 {
-    struct strings earlier = {session->addresses.items, session->addresses.count - 1, 0};
+    struct strings earlier = {run->addresses.items, run->addresses.count - 1, 0};
     AUTO_FREE char *joined = strings_join(&earlier, " ");
     if (earlier.count)
-        strings_add_owned(&session->variables, text_format("UV_INDEX=%s", joined));
-    strings_add_owned(&session->variables,
-                      text_format("UV_DEFAULT_INDEX=%s", session->addresses.items[earlier.count]));
+        strings_add_owned(&run->variables, text_format("UV_INDEX=%s", joined));
+    strings_add_owned(&run->variables,
+                      text_format("UV_DEFAULT_INDEX=%s", run->addresses.items[earlier.count]));
 }
 
-bool solve_pypi(struct session *session, json_t *packages, struct error *error)
+bool solve_pypi(struct solver_run *run, json_t *packages, struct error *error)
 {
-    const struct problem *problem = session->problem;
+    const struct solve_request *solve = run->solve;
     const char *python =
-        json_text_at(json_object_get(problem->conda, "python"), "version") ?: problem->target;
+        json_text_at(json_object_get(solve->conda, "python"), "version") ?: solve->target;
     if (!python) {
         error_set(error, "there are requests for PyPI, but no Python to choose wheels for");
         return error_hint(error, "run 'kiln add python=3.12'");
     }
-    name_indexes(session);
+    name_indexes(run);
     AUTO_MAP provided = {0};
-    find_provided(problem, &provided);
+    find_provided(solve, &provided);
     AUTO_BUFFER solution = {0}, pylock_text = {0};
     AUTO_JSON *pylock = NULL;
-    if (!write_inputs(session, &provided, error) ||
-        !compile(session, python,
+    if (!write_inputs(run, &provided, error) ||
+        !compile(run, python,
                  "requests --constraints=conda --output-file=solution.txt --annotation-style=line",
                  &solution, error) ||
-        !compile(session, python, "solution.txt --no-deps --format=pylock.toml", &pylock_text,
-                 error) ||
-        !parse_pylock(session, buffer_text(&pylock_text), &pylock, error))
+        !compile(run, python, "solution.txt --no-deps --format=pylock.toml", &pylock_text, error) ||
+        !parse_pylock(run, buffer_text(&pylock_text), &pylock, error))
         return blame_provided(&provided, error);
 
     AUTO_JSON *needs = read_dependencies(buffer_slice(&solution), &provided);
@@ -240,8 +240,8 @@ bool solve_pypi(struct session *session, json_t *packages, struct error *error)
     json_array_foreach (json_object_get(pylock, "packages"), index, record) {
         const char *name = json_text_at(record, "name") ?: "";
         if (map_has(&provided, name))
-            report(problem->invocation->reporter, REPORT_NOTICE, "pypi: %s is conda-forge's", name);
-        else if (!add_package(session, record, needs, packages, error))
+            report(solve->invocation->reporter, REPORT_NOTICE, "pypi: %s is conda-forge's", name);
+        else if (!add_package(run, record, needs, packages, error))
             return false;
     }
     return true;

@@ -21,7 +21,7 @@ enum { OUTPUT_LIMIT = 256 << 20, EXPLANATION_LINES = 24 };
 static const struct solver {
     const char *name; /* below `solvers` in the package set */
     const char *mirror;
-    bool (*solve)(struct session *session, json_t *packages, struct error *error);
+    bool (*solve)(struct solver_run *run, json_t *packages, struct error *error);
 } solvers[REGISTRY_COUNT] = {
     [REGISTRY_CONDA] = {"micromamba", "conda-forge", solve_conda},
     [REGISTRY_PYPI] = {"uv", "pypi", solve_pypi},
@@ -36,38 +36,39 @@ const struct flag solver_flags_table[] = {
     {0},
 };
 
-void answer_free(struct answer *answer)
+void solver_output_free(struct solver_output *answer)
 {
     buffer_free(&answer->output);
-    buffer_free(&answer->complaint);
+    buffer_free(&answer->stderr_text);
 }
 
-bool session_run(const struct session *session, const char *const *arguments,
-                 const struct strings *more, struct answer *answer, struct error *error)
+bool solver_run_program(const struct solver_run *run, const char *const *arguments,
+                        const struct strings *more, struct solver_output *answer,
+                        struct error *error)
 {
     AUTO_STRINGS command = {0};
-    strings_add_all(&command, &session->launcher);
+    strings_add_all(&command, &run->launcher);
     for (const char *const *argument = arguments; *argument; argument++)
         strings_add(&command, *argument);
     if (more)
         strings_add_all(&command, more);
     struct buffer_sink output = buffer_sink(&answer->output, OUTPUT_LIMIT);
-    struct buffer_sink complaint = buffer_sink(&answer->complaint, OUTPUT_LIMIT);
+    struct buffer_sink stderr_text = buffer_sink(&answer->stderr_text, OUTPUT_LIMIT);
     struct process process = {
         .arguments = (const char *const *)command.items,
-        .environment = (const char *const *)session->variables.items,
+        .environment = (const char *const *)run->variables.items,
         .output = &output.sink,
-        .diagnostics = &complaint.sink,
+        .diagnostics = &stderr_text.sink,
     };
     return process_run(&process, &answer->status, error) ||
            (error->system_code == ENOENT &&
             error_hint(error, "install it, or leave out --host-solvers"));
 }
 
-bool session_write(const struct session *session, const char *name, struct slice contents,
-                   char **path, struct error *error)
+bool solver_run_write(const struct solver_run *run, const char *name, struct slice contents,
+                      char **path, struct error *error)
 {
-    AUTO_FREE char *file = path_join(session->scratch, name);
+    AUTO_FREE char *file = path_join(run->scratch, name);
     if (!file_write(AT_FDCWD, file, contents, 0600, error))
         return false;
     if (path)
@@ -86,9 +87,9 @@ static void append_redacted(struct buffer *text, struct slice line)
     }
 }
 
-static char *shorten(const struct session *session, struct slice explanation)
+static char *shorten(const struct solver_run *run, struct slice explanation)
 {
-    bool verbose = session->problem->invocation->settings.progress.verbose;
+    bool verbose = run->solve->invocation->settings.progress.verbose;
     AUTO_BUFFER text = {0};
     explanation = slice_trim(explanation);
     size_t count = 0;
@@ -103,42 +104,43 @@ static char *shorten(const struct session *session, struct slice explanation)
     return buffer_take(&text);
 }
 
-bool session_conflict(const struct session *session, struct slice explanation, struct error *error)
+bool solver_run_conflict(const struct solver_run *run, struct slice explanation,
+                         struct error *error)
 {
-    const struct registry_names *names = &registries[session->problem->registry];
-    AUTO_FREE char *text = shorten(session, explanation);
+    const struct registry_names *names = &registries[run->solve->registry];
+    AUTO_FREE char *text = shorten(run, explanation);
     error_set(error, "no choice of %s packages meets the requests:%s", names->title, text);
     return error_hint(error,
                       "correct, loosen or remove the requests named above; no file was changed");
 }
 
-bool session_unreachable(const struct session *session, struct slice explanation,
-                         struct error *error)
+bool solver_run_unreachable(const struct solver_run *run, struct slice explanation,
+                            struct error *error)
 {
-    const struct solver *solver = &solvers[session->problem->registry];
-    AUTO_FREE char *text = shorten(session, explanation);
+    const struct solver *solver = &solvers[run->solve->registry];
+    AUTO_FREE char *text = shorten(run, explanation);
     error_set(error, "%s failed on the index of %s:%s", solver->name,
-              registries[session->problem->registry].title, text);
+              registries[run->solve->registry].title, text);
     return error_hint(error, "check the network, or choose a mirror with --mirrors %s=URL",
                       solver->mirror);
 }
 
 /* Indexes need not give a SHA-256, and old packages lack one. */
-static bool hash_archive(const struct session *session, const char *url, struct hash *hash,
+static bool hash_archive(const struct solver_run *run, const char *url, struct hash *hash,
                          struct error *error)
 {
     struct hasher hasher = hasher_start(HASH_SHA256);
-    if (!fetch_url(session->fetcher, url, &hasher.sink, error))
+    if (!fetch_url(run->fetcher, url, &hasher.sink, error))
         return false;
     *hash = hasher_finish(&hasher);
     return true;
 }
 
-bool session_add(const struct session *session, json_t *packages, struct locked_package package,
-                 struct error *error)
+bool solver_run_add(const struct solver_run *run, json_t *packages, struct locked_package package,
+                    struct error *error)
 {
     AUTO_STRINGS depends = package.depends;
-    const struct solver *solver = &solvers[session->problem->registry];
+    const struct solver *solver = &solvers[run->solve->registry];
     if (!package.name || !package.version || !package.path)
         return error_set(error, "%s's answer lacks the name, version or file of a package",
                          solver->name);
@@ -146,7 +148,7 @@ bool session_add(const struct session *session, json_t *packages, struct locked_
     struct hash hash;
     if (package.sha256 && *package.sha256
             ? !hash_parse(slice_of(package.sha256), HASH_SHA256, &hash, error)
-            : !hash_archive(session, url, &hash, error))
+            : !hash_archive(run, url, &hash, error))
         return error_context(error, "cannot lock %s", package.name);
     strings_make_set(&depends);
     json_t *entry =
@@ -159,10 +161,10 @@ bool session_add(const struct session *session, json_t *packages, struct locked_
 
 /* The solver comes from kiln's own package set, whichever set the project is pinned to. Starting
  * it through another kiln keeps this process outside the view, where the store is read-only. */
-static bool prepare_launcher(struct session *session, const struct solver *solver,
+static bool prepare_launcher(struct solver_run *run, const struct solver *solver,
                              struct error *error)
 {
-    struct invocation *invocation = session->problem->invocation;
+    struct invocation *invocation = run->solve->invocation;
     AUTO_FREE char *package_set = NULL;
     AUTO_STRINGS attribute = {0}, paths = {0};
     AUTO_INSTALLABLES installables = {0};
@@ -177,89 +179,88 @@ static bool prepare_launcher(struct session *session, const struct solver *solve
         !installables_paths(invocation, &installables, false, &paths, error) ||
         !invocation_store(invocation, &store, error))
         return error_context(error, "cannot get the pinned %s", solver->name);
-    session->home = text_copy(paths.items[0]);
+    run->home = text_copy(paths.items[0]);
     const char *words[] = {"/proc/self/exe",  "run",          "--store",
                            store_root(store), paths.items[0], "--"};
     for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-        strings_add(&session->launcher, words[i]);
+        strings_add(&run->launcher, words[i]);
     return true;
 }
 
 /* Proxies and the like pass through; whatever could steer a solver does not. */
-static void prepare_variables(struct session *session)
+static void prepare_variables(struct solver_run *run)
 {
     static const char *const withheld[] = {"APT_", "CONDA",   "MAMBA",     "PIP_",        "PYTHON",
                                            "UV_",  "LC_ALL=", "LANGUAGE=", "VIRTUAL_ENV="};
-    const struct fetch_settings *settings = &session->problem->invocation->settings.fetch;
-    session->certificates = certificates_chosen(settings);
+    const struct fetch_settings *settings = &run->solve->invocation->settings.fetch;
+    run->certificates = certificates_chosen(settings);
     for (char **variable = environ; *variable; variable++) {
         bool keep = !text_starts_with(*variable, "SSL_CERT_FILE=") &&
                     !(settings->netrc_file && text_starts_with(*variable, "NETRC="));
         for (size_t i = 0; i < ARRAY_LENGTH(withheld); i++)
             keep = keep && !text_starts_with(*variable, withheld[i]);
         if (keep)
-            strings_add(&session->variables, *variable);
+            strings_add(&run->variables, *variable);
     }
-    strings_add(&session->variables, "LC_ALL=C");
-    if (session->certificates)
-        strings_add_owned(&session->variables,
-                          text_format("SSL_CERT_FILE=%s", session->certificates));
+    strings_add(&run->variables, "LC_ALL=C");
+    if (run->certificates)
+        strings_add_owned(&run->variables, text_format("SSL_CERT_FILE=%s", run->certificates));
     if (settings->netrc_file)
-        strings_add_owned(&session->variables, text_format("NETRC=%s", settings->netrc_file));
+        strings_add_owned(&run->variables, text_format("NETRC=%s", settings->netrc_file));
 }
 
 /* Holding the lock makes the scratch folder ours, so what a killed run left there can go. */
-static bool prepare_folders(struct session *session, const struct solver *solver, int *lock,
+static bool prepare_folders(struct solver_run *run, const struct solver *solver, int *lock,
                             struct error *error)
 {
     AUTO_FREE char *cache = NULL;
     if (!path_user_directory(USER_CACHE, &cache, error))
         return false;
-    session->cache = text_format("%s/solvers/%s", cache, solver->name);
-    session->scratch = path_join(session->cache, "scratch");
-    AUTO_FREE char *lock_file = path_join(session->cache, "lock");
-    return directory_create(AT_FDCWD, session->cache, 0700, error) &&
+    run->cache = text_format("%s/solvers/%s", cache, solver->name);
+    run->scratch = path_join(run->cache, "scratch");
+    AUTO_FREE char *lock_file = path_join(run->cache, "lock");
+    return directory_create(AT_FDCWD, run->cache, 0700, error) &&
            file_open(AT_FDCWD, lock_file, O_RDWR | O_CREAT, lock, error) &&
            (flock(*lock, LOCK_EX) == 0 || error_system(error, "cannot lock '%s'", lock_file)) &&
-           tree_remove(AT_FDCWD, session->scratch, error) &&
-           directory_create(AT_FDCWD, session->scratch, 0700, error);
+           tree_remove(AT_FDCWD, run->scratch, error) &&
+           directory_create(AT_FDCWD, run->scratch, 0700, error);
 }
 
-static void session_free(struct session *session)
+static void solver_run_free(struct solver_run *run)
 {
-    fetcher_close(&session->fetcher);
-    strings_free(&session->addresses);
-    free(session->home);
-    free(session->cache);
-    free(session->scratch);
-    strings_free(&session->variables);
-    strings_free(&session->launcher);
+    fetcher_close(&run->fetcher);
+    strings_free(&run->addresses);
+    free(run->home);
+    free(run->cache);
+    free(run->scratch);
+    strings_free(&run->variables);
+    strings_free(&run->launcher);
 }
 
-bool solver_solve(const struct problem *problem, json_t *packages, struct error *error)
+bool solver_solve(const struct solve_request *solve, json_t *packages, struct error *error)
 {
-    struct invocation *invocation = problem->invocation;
-    const struct solver *solver = &solvers[problem->registry];
+    struct invocation *invocation = solve->invocation;
+    const struct solver *solver = &solvers[solve->registry];
     AUTO_CLOSE int lock = -1;
-    CLEANUP(session_free)
-    struct session session = {
-        problem, .fetcher = fetcher_open(&invocation->settings.fetch, invocation->reporter)};
-    prepare_variables(&session);
-    if (!mirrors_addresses(fetcher_mirrors(session.fetcher), solver->mirror, problem->date,
-                           &session.addresses, error) ||
-        (!problem->flags->host_solvers && !prepare_launcher(&session, solver, error)) ||
-        !prepare_folders(&session, solver, &lock, error))
+    CLEANUP(solver_run_free)
+    struct solver_run run = {
+        solve, .fetcher = fetcher_open(&invocation->settings.fetch, invocation->reporter)};
+    prepare_variables(&run);
+    if (!mirrors_addresses(fetcher_mirrors(run.fetcher), solver->mirror, solve->date,
+                           &run.addresses, error) ||
+        (!solve->flags->host_solvers && !prepare_launcher(&run, solver, error)) ||
+        !prepare_folders(&run, solver, &lock, error))
         return false;
     report(invocation->reporter, REPORT_NOTICE, "solving %zu request%s with %s",
-           problem->requests->count, problem->requests->count == 1 ? "" : "s", solver->name);
-    bool solved = solver->solve(&session, packages, error);
+           solve->requests->count, solve->requests->count == 1 ? "" : "s", solver->name);
+    bool solved = solver->solve(&run, packages, error);
     AUTO_ERROR ignored = {0}; /* the next run tries again */
-    tree_remove(AT_FDCWD, session.scratch, &ignored);
+    tree_remove(AT_FDCWD, run.scratch, &ignored);
     return solved;
 }
 
-void problem_free(struct problem *problem)
+void solve_request_free(struct solve_request *solve)
 {
-    strings_free(&problem->requested);
-    strings_free(&problem->updated);
+    strings_free(&solve->requested);
+    strings_free(&solve->updated);
 }

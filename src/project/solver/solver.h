@@ -16,7 +16,7 @@ struct solver_flags {
 extern const struct flag solver_flags_table[];
 
 /* One section to solve. It owns its sets, and borrows the rest. */
-struct problem {
+struct solve_request {
     struct invocation *invocation;
     const struct solver_flags *flags;
     enum registry registry;
@@ -30,7 +30,7 @@ struct problem {
 };
 
 /* Adds an entry, as doc/lock.md describes them, for each package of the solution. */
-bool solver_solve(const struct problem *problem, json_t *packages, struct error *error);
+bool solver_solve(const struct solve_request *solve, json_t *packages, struct error *error);
 
-void problem_free(struct problem *problem);
-#define AUTO_PROBLEM CLEANUP(problem_free) struct problem
+void solve_request_free(struct solve_request *solve);
+#define AUTO_SOLVE_REQUEST CLEANUP(solve_request_free) struct solve_request

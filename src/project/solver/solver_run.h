@@ -5,8 +5,8 @@
 #include "store/fetch/fetcher.h"
 #include "store/util/buffer.h"
 
-struct session {
-    const struct problem *problem;
+struct solver_run {
+    const struct solve_request *solve;
     struct fetcher *fetcher;
     struct strings addresses; /* of the mirror; they may hold passwords, so never pass them as
                                  arguments, which other users can read */
@@ -19,28 +19,30 @@ struct session {
 };
 
 /* The result of running a program that may well fail. */
-struct answer {
+struct solver_output {
     int status;
     struct buffer output;
-    struct buffer complaint;
+    struct buffer stderr_text;
 };
 
-void answer_free(struct answer *answer);
-#define AUTO_ANSWER CLEANUP(answer_free) struct answer
+void solver_output_free(struct solver_output *answer);
+#define AUTO_SOLVER_OUTPUT CLEANUP(solver_output_free) struct solver_output
 
 /* `arguments` ends in NULL, and `more`, which may be NULL, follows it. */
-bool session_run(const struct session *session, const char *const *arguments,
-                 const struct strings *more, struct answer *answer, struct error *error);
+bool solver_run_program(const struct solver_run *run, const char *const *arguments,
+                        const struct strings *more, struct solver_output *answer,
+                        struct error *error);
 
 /* Writes a file in the scratch folder. `path`, for the caller to free, may be NULL. */
-bool session_write(const struct session *session, const char *name, struct slice contents,
-                   char **path, struct error *error);
+bool solver_run_write(const struct solver_run *run, const char *name, struct slice contents,
+                      char **path, struct error *error);
 
 /* Fail with the solver's own explanation, shortened and without passwords. The first is for
  * requests that cannot be met, the second for an index that cannot be read. */
-bool session_conflict(const struct session *session, struct slice explanation, struct error *error);
-bool session_unreachable(const struct session *session, struct slice explanation,
+bool solver_run_conflict(const struct solver_run *run, struct slice explanation,
                          struct error *error);
+bool solver_run_unreachable(const struct solver_run *run, struct slice explanation,
+                            struct error *error);
 
 /* Adds an entry, and takes `depends`, in which any order and repeats are allowed. `license` may be
  * NULL. `path` is what follows "mirror://NAME/". */
@@ -48,9 +50,9 @@ struct locked_package {
     const char *name, *version, *path, *sha256, *license;
     struct strings depends;
 };
-bool session_add(const struct session *session, json_t *packages, struct locked_package package,
-                 struct error *error);
+bool solver_run_add(const struct solver_run *run, json_t *packages, struct locked_package package,
+                    struct error *error);
 
-bool solve_conda(struct session *session, json_t *packages, struct error *error);
-bool solve_pypi(struct session *session, json_t *packages, struct error *error);
-bool solve_debian(struct session *session, json_t *packages, struct error *error);
+bool solve_conda(struct solver_run *run, json_t *packages, struct error *error);
+bool solve_pypi(struct solver_run *run, json_t *packages, struct error *error);
+bool solve_debian(struct solver_run *run, json_t *packages, struct error *error);

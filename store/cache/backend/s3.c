@@ -35,9 +35,9 @@ static bool read_profile(const char *file_variable, const char *usual_file, cons
                                        "aws_session_token", "region", "endpoint_url"};
     AUTO_STRINGS paths = {0};
     AUTO_BUFFER text = {0};
-    machine_add_path(&paths, file_variable, NULL);
-    machine_add_path(&paths, "HOME", usual_file);
-    if (paths.count && !machine_read(paths.items[0], &text, error))
+    host_config_add_path(&paths, file_variable, NULL);
+    host_config_add_path(&paths, "HOME", usual_file);
+    if (paths.count && !host_config_read(paths.items[0], &text, error))
         return false;
     for (struct ini_reader entry = {.rest = buffer_slice(&text)}; ini_next(&entry);) {
         struct slice section = slice_trim(entry.section);

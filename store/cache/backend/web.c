@@ -9,13 +9,13 @@
 /* Bounds what the bookkeeping of requests takes. */
 enum { BATCH_LIMIT = 4096 };
 
-struct request {
+struct web_request {
     char *url;
     const char *headers[4];
     struct buffer_sink sink;
 };
 
-static void request_free(struct request *request)
+static void request_free(struct web_request *request)
 {
     free(request->url);
 }
@@ -30,7 +30,7 @@ static const char *content_type(const char *name)
 
 /* The exchange borrows from `request`. */
 static struct http_exchange describe(const struct cache *cache, enum http_method method,
-                                     const char *name, struct request *request)
+                                     const char *name, struct web_request *request)
 {
     const char **header = request->headers;
     if (method == HTTP_PUT)
@@ -60,7 +60,7 @@ static bool exchange_files(struct cache *cache, enum http_method method, bool op
     for (size_t first = 0; succeeded && first < files->count; first += BATCH_LIMIT) {
         size_t count = MIN(files->count - first, BATCH_LIMIT);
         struct cache_file *batch = files->items + first;
-        AUTO_FREE struct request *requests = memory_zeroed(count, sizeof *requests);
+        AUTO_FREE struct web_request *requests = memory_zeroed(count, sizeof *requests);
         AUTO_FREE struct http_exchange *exchanges = memory_zeroed(count, sizeof *exchanges);
         for (size_t i = 0; i < count; i++) {
             exchanges[i] = describe(cache, method, batch[i].name, &requests[i]);
@@ -109,7 +109,7 @@ static bool write_files(struct cache *cache, const struct cache_files *files, st
 static bool read_archive(struct cache *cache, const struct narinfo *narinfo, struct sink *sink,
                          struct activity *activity, struct error *error)
 {
-    CLEANUP(request_free) struct request request = {0};
+    CLEANUP(request_free) struct web_request request = {0};
     struct http_exchange exchange = describe(cache, HTTP_GET, narinfo->url, &request);
     exchange.sink = sink;
     exchange.activity = activity;
@@ -119,7 +119,7 @@ static bool read_archive(struct cache *cache, const struct narinfo *narinfo, str
 static bool write_archive(struct cache *cache, const char *name, struct spool *spool,
                           struct activity *activity, struct error *error)
 {
-    CLEANUP(request_free) struct request request = {0};
+    CLEANUP(request_free) struct web_request request = {0};
     struct http_exchange exchange = describe(cache, HTTP_PUT, name, &request);
     exchange.body = (struct slice){spool->memory.data, spool->size};
     exchange.body_file = spool->descriptor;

@@ -23,15 +23,15 @@ static int compare(const void *a, const void *b, void *context)
     return order ? order : (first->mention > second->mention) - (first->mention < second->mention);
 }
 
-struct queue {
+struct pairing_queue {
     struct dependency **items;
     size_t count;
     size_t capacity;
 };
 
-static struct queue unpaired(struct dependencies *all, key_of *key)
+static struct pairing_queue unpaired(struct dependencies *all, key_of *key)
 {
-    struct queue queue = {0};
+    struct pairing_queue queue = {0};
     VECTOR_EACH (dependency, all)
         if (!dependency->partner)
             VECTOR_PUSH(&queue, dependency);
@@ -42,8 +42,8 @@ static struct queue unpaired(struct dependencies *all, key_of *key)
 
 static void pair_by(struct dependencies *before, struct dependencies *after, key_of *key)
 {
-    AUTO_FREE struct queue old = unpaired(before, key);
-    AUTO_FREE struct queue new = unpaired(after, key);
+    AUTO_FREE struct pairing_queue old = unpaired(before, key);
+    AUTO_FREE struct pairing_queue new = unpaired(after, key);
     for (size_t i = 0, j = 0; i < old.count && j < new.count;) {
         int order = slice_compare(key(old.items[i]->path), key(new.items[j]->path));
         if (order == 0) {

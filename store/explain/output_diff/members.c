@@ -13,13 +13,13 @@ struct member {
     struct buffer contents;
 };
 
-struct listing {
+struct member_listing {
     struct map members; /* by name, in the archive's order */
     bool is_stream;     /* a compressed file: one member, whose name means nothing */
     size_t size;        /* of all contents */
 };
 
-static void listing_free(struct listing *listing)
+static void listing_free(struct member_listing *listing)
 {
     VECTOR_EACH (entry, &listing->members) {
         buffer_free(&((struct member *)entry->value)->contents);
@@ -29,7 +29,7 @@ static void listing_free(struct listing *listing)
 }
 
 static bool read_member(struct archive *archive, struct archive_entry *header,
-                        struct listing *listing)
+                        struct member_listing *listing)
 {
     /* ar allows one name twice. */
     const char *given = libarchive.archive_entry_pathname(header);
@@ -55,7 +55,7 @@ static bool read_member(struct archive *archive, struct archive_entry *header,
     return length == 0 && listing->size <= LARGEST_UNPACKED;
 }
 
-static bool read_listing(struct slice data, struct listing *listing)
+static bool read_listing(struct slice data, struct member_listing *listing)
 {
     AUTO_ARCHIVE *archive = libarchive_tar_reader();
     libarchive.archive_read_support_format_ar(archive);
@@ -77,7 +77,7 @@ static bool read_listing(struct slice data, struct listing *listing)
     return status == ARCHIVE_EOF;
 }
 
-static struct strings names_of(const struct listing *listing)
+static struct strings names_of(const struct member_listing *listing)
 {
     struct strings names = {0};
     VECTOR_EACH (entry, &listing->members)
@@ -86,8 +86,8 @@ static struct strings names_of(const struct listing *listing)
     return names;
 }
 
-static void compare_order(struct findings *findings, const struct listing *first,
-                          const struct listing *second)
+static void compare_order(struct findings *findings, const struct member_listing *first,
+                          const struct member_listing *second)
 {
     AUTO_STRINGS ours = names_of(first);
     AUTO_STRINGS theirs = names_of(second);
@@ -107,8 +107,8 @@ static bool is_index(const char *name)
     return name[0] == '/' && (name[1] == '\0' || name[1] == '/' || text_equal(name, "/SYM64/"));
 }
 
-static void compare_times(struct findings *findings, const struct listing *first,
-                          const struct listing *second)
+static void compare_times(struct findings *findings, const struct member_listing *first,
+                          const struct member_listing *second)
 {
     VECTOR_EACH (entry, &first->members) {
         const struct member *ours = entry->value;
@@ -128,8 +128,8 @@ static void compare_times(struct findings *findings, const struct listing *first
 void contents_compare_archives(struct findings *findings, struct slice_pair contents)
 {
     AUTO_ERROR unavailable = {0};
-    CLEANUP(listing_free) struct listing first = {0};
-    CLEANUP(listing_free) struct listing second = {0};
+    CLEANUP(listing_free) struct member_listing first = {0};
+    CLEANUP(listing_free) struct member_listing second = {0};
     if (findings->depth == DEEPEST_NESTING || !library_load(&libarchive.library, &unavailable) ||
         !read_listing(contents.first, &first) || !read_listing(contents.second, &second))
         return;

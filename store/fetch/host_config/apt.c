@@ -12,19 +12,19 @@ static bool add_source(struct strings *addresses, struct slice uri, struct error
         struct slice rest = uri;
         if (slice_skip_prefix(&rest, "http:") || slice_skip_prefix(&rest, "https:") ||
             slice_skip_prefix(&rest, "file:"))
-            machine_add_address(addresses, uri);
+            host_config_add_address(addresses, uri);
         return true;
     }
     while (slice_skip_suffix(&uri, "/"))
         continue;
     AUTO_FREE char *path = slice_copy(uri);
     AUTO_BUFFER list = {0};
-    if (!machine_read(path, &list, error))
+    if (!host_config_read(path, &list, error))
         return false;
     struct slice rest = buffer_slice(&list), line, address;
     while (slice_next_line(&rest, &line)) {
         if (slice_next_word(&line, &address) && address.data[0] != '#')
-            machine_add_address(addresses, address);
+            host_config_add_address(addresses, address);
     }
     return true;
 }
@@ -55,7 +55,7 @@ static bool add_matching(const char *archive, bool by_label, struct strings *add
                                by_label ? NULL : "--no-release-info",
                                NULL};
     AUTO_BUFFER output = {0};
-    if (!machine_ask(arguments, &output, error))
+    if (!host_config_ask(arguments, &output, error))
         return false;
     struct slice rest = buffer_slice(&output), line, uri, release;
     while (slice_next_line(&rest, &line)) {
@@ -70,7 +70,7 @@ static bool add_matching(const char *archive, bool by_label, struct strings *add
     return true;
 }
 
-bool machine_apt_addresses(const char *archive, struct strings *addresses, struct error *error)
+bool host_config_apt_addresses(const char *archive, struct strings *addresses, struct error *error)
 {
     return add_matching(archive, true, addresses, error) &&
            (addresses->count || add_matching(archive, false, addresses, error));

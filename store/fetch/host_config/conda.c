@@ -32,18 +32,18 @@ static void list_files(struct strings *paths)
     if (program && *program)
         strings_add_owned(&folders,
                           text_format("%.*s..", (int)(path_base_name(program) - program), program));
-    machine_add_path(&folders, "CONDA_ROOT", NULL);
-    machine_add_path(&folders, "MAMBA_ROOT_PREFIX", NULL);
-    machine_add_path(&folders, "XDG_CONFIG_HOME", "conda");
-    machine_add_path(&folders, "HOME", ".config/conda");
-    machine_add_path(&folders, "HOME", ".conda");
+    host_config_add_path(&folders, "CONDA_ROOT", NULL);
+    host_config_add_path(&folders, "MAMBA_ROOT_PREFIX", NULL);
+    host_config_add_path(&folders, "XDG_CONFIG_HOME", "conda");
+    host_config_add_path(&folders, "HOME", ".config/conda");
+    host_config_add_path(&folders, "HOME", ".conda");
     VECTOR_EACH (folder, &folders)
         list_folder(paths, *folder);
-    machine_add_path(paths, "HOME", ".condarc");
-    machine_add_path(paths, "HOME", ".mambarc");
-    machine_add_path(paths, "CONDA_PREFIX", ".condarc");
-    machine_add_path(paths, "CONDARC", NULL);
-    machine_add_path(paths, "MAMBARC", NULL);
+    host_config_add_path(paths, "HOME", ".condarc");
+    host_config_add_path(paths, "HOME", ".mambarc");
+    host_config_add_path(paths, "CONDA_PREFIX", ".condarc");
+    host_config_add_path(paths, "CONDARC", NULL);
+    host_config_add_path(paths, "MAMBARC", NULL);
 }
 
 /* Later values replace earlier ones, but maps merge, and lists of channels add up. */
@@ -104,7 +104,7 @@ static void add(struct strings *addresses, const json_t *value, const char *chan
     struct slice root = slice_trim(slice_of(expanded));
     slice_skip_suffix(&root, "/");
     AUTO_FREE char *address = text_format("%.*s/%s", SLICE_PRINT(root), channel ?: "");
-    machine_add_address(addresses, slice_of(address));
+    host_config_add_address(addresses, slice_of(address));
 }
 
 static void choose(const json_t *settings, const char *channel, struct strings *addresses)
@@ -129,14 +129,15 @@ static void choose(const json_t *settings, const char *channel, struct strings *
         add(addresses, json_object_get(settings, "channel_alias"), channel);
 }
 
-bool machine_conda_addresses(const char *channel, struct strings *addresses, struct error *error)
+bool host_config_conda_addresses(const char *channel, struct strings *addresses,
+                                 struct error *error)
 {
     json_auto_t *settings = json_object();
     AUTO_STRINGS paths = {0};
     list_files(&paths);
     VECTOR_EACH (path, &paths) {
         AUTO_BUFFER contents = {0};
-        if (!machine_read(*path, &contents, error) ||
+        if (!host_config_read(*path, &contents, error) ||
             !merge(settings, buffer_slice(&contents), *path, error))
             return false;
     }
@@ -148,7 +149,7 @@ bool machine_conda_addresses(const char *channel, struct strings *addresses, str
     const char *arguments[] = {
         getenv("MAMBA_EXE") ?: "micromamba", "config", "list", "--all", "--json", NULL};
     AUTO_BUFFER output = {0};
-    if (!machine_ask(arguments, &output, error))
+    if (!host_config_ask(arguments, &output, error))
         return false;
     json_auto_t *defaults = json_loads(buffer_text(&output), 0, NULL);
     if (!defaults && output.length)

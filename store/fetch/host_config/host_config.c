@@ -9,7 +9,7 @@
 
 enum { CONFIGURATION_LIMIT = 1 << 20 };
 
-bool machine_ask(const char *const *arguments, struct buffer *output, struct error *error)
+bool host_config_ask(const char *const *arguments, struct buffer *output, struct error *error)
 {
     if (process_capture((struct process){.arguments = arguments}, output, error))
         return true;
@@ -19,7 +19,7 @@ bool machine_ask(const char *const *arguments, struct buffer *output, struct err
     return true;
 }
 
-bool machine_read(const char *path, struct buffer *contents, struct error *error)
+bool host_config_read(const char *path, struct buffer *contents, struct error *error)
 {
     AUTO_BUFFER raw = {0};
     if (!file_read(AT_FDCWD, path, CONFIGURATION_LIMIT, &raw, error)) {
@@ -36,14 +36,14 @@ bool machine_read(const char *path, struct buffer *contents, struct error *error
     return true;
 }
 
-void machine_add_path(struct strings *paths, const char *variable, const char *name)
+void host_config_add_path(struct strings *paths, const char *variable, const char *name)
 {
     const char *value = getenv(variable);
     if (value && *value)
         strings_add_owned(paths, name ? path_join(value, name) : text_copy(value));
 }
 
-void machine_add_address(struct strings *addresses, struct slice address)
+void host_config_add_address(struct strings *addresses, struct slice address)
 {
     AUTO_BUFFER url = {0};
     address = slice_trim(address);

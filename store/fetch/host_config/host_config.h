@@ -7,23 +7,24 @@
 #include "store/util/buffer.h"
 #include "store/util/strings.h"
 
-bool machine_conda_addresses(const char *channel, struct strings *addresses, struct error *error);
+bool host_config_conda_addresses(const char *channel, struct strings *addresses,
+                                 struct error *error);
 
 /* `archive` is "debian" or "debian-security". */
-bool machine_apt_addresses(const char *archive, struct strings *addresses, struct error *error);
+bool host_config_apt_addresses(const char *archive, struct strings *addresses, struct error *error);
 
-bool machine_pip_addresses(const char *name, struct strings *addresses, struct error *error);
+bool host_config_pip_addresses(const char *name, struct strings *addresses, struct error *error);
 
 /* For the three above: */
 
 /* Runs a client for its output. One that is not installed prints nothing. */
-bool machine_ask(const char *const *arguments, struct buffer *output, struct error *error);
+bool host_config_ask(const char *const *arguments, struct buffer *output, struct error *error);
 
 /* Reads a file, without its byte order mark. One that is missing, or not ours to read, is empty. */
-bool machine_read(const char *path, struct buffer *contents, struct error *error);
+bool host_config_read(const char *path, struct buffer *contents, struct error *error);
 
 /* Adds `$VARIABLE/name` if the variable is set. With no name, its value. */
-void machine_add_path(struct strings *paths, const char *variable, const char *name);
+void host_config_add_path(struct strings *paths, const char *variable, const char *name);
 
 /* Adds an address as kiln writes them, once: a URL without a final slash. */
-void machine_add_address(struct strings *addresses, struct slice address);
+void host_config_add_address(struct strings *addresses, struct slice address);

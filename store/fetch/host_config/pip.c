@@ -72,11 +72,11 @@ static void list_files(struct strings *paths)
     while (slice_next_field(&folders, ':', &folder))
         strings_add_owned(paths, text_format("%.*s/pip/pip.conf", SLICE_PRINT(folder)));
     strings_add(paths, "/etc/pip.conf");
-    machine_add_path(paths, "HOME", ".pip/pip.conf");
-    machine_add_path(paths, "HOME", ".config/pip/pip.conf");
-    machine_add_path(paths, "XDG_CONFIG_HOME", "pip/pip.conf");
-    machine_add_path(paths, "VIRTUAL_ENV", "pip.conf");
-    machine_add_path(paths, "PIP_CONFIG_FILE", NULL);
+    host_config_add_path(paths, "HOME", ".pip/pip.conf");
+    host_config_add_path(paths, "HOME", ".config/pip/pip.conf");
+    host_config_add_path(paths, "XDG_CONFIG_HOME", "pip/pip.conf");
+    host_config_add_path(paths, "VIRTUAL_ENV", "pip.conf");
+    host_config_add_path(paths, "PIP_CONFIG_FILE", NULL);
 }
 
 static void add_strongest(const struct buffer *scopes, struct strings *addresses)
@@ -86,7 +86,7 @@ static void add_strongest(const struct buffer *scopes, struct strings *addresses
         scope--;
     struct slice rest = buffer_slice(&scopes[scope]), word;
     while (slice_next_word(&rest, &word))
-        machine_add_address(addresses, word);
+        host_config_add_address(addresses, word);
 }
 
 /* pip tells its default nowhere but in its help, which it may wrap in the middle of the URL. */
@@ -96,7 +96,7 @@ static bool add_default(struct strings *addresses, struct error *error)
     AUTO_BUFFER help = {0};
     for (size_t i = 0; i < ARRAY_LENGTH(programs) && help.length == 0; i++) {
         const char *arguments[] = {programs[i], "download", "--help", NULL};
-        if (!machine_ask(arguments, &help, error))
+        if (!host_config_ask(arguments, &help, error))
             return false;
     }
     const char *option = strstr(buffer_text(&help), "--index-url <");
@@ -108,11 +108,11 @@ static bool add_default(struct strings *addresses, struct error *error)
     struct slice rest = {url, strcspn(url, ")")}, word;
     while (slice_next_word(&rest, &word))
         buffer_append_slice(&joined, word);
-    machine_add_address(addresses, buffer_slice(&joined));
+    host_config_add_address(addresses, buffer_slice(&joined));
     return true;
 }
 
-bool machine_pip_addresses(const char *name, struct strings *addresses, struct error *error)
+bool host_config_pip_addresses(const char *name, struct strings *addresses, struct error *error)
 {
     (void)name;
     CLEANUP(pip_settings_free) struct pip_settings settings = {0};
@@ -120,7 +120,7 @@ bool machine_pip_addresses(const char *name, struct strings *addresses, struct e
     list_files(&paths);
     VECTOR_EACH (path, &paths) {
         AUTO_BUFFER contents = {0};
-        if (!machine_read(*path, &contents, error))
+        if (!host_config_read(*path, &contents, error))
             return false;
         read_settings(buffer_slice(&contents), &settings);
     }

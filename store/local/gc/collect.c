@@ -31,30 +31,30 @@ static bool find_candidates(struct garbage *garbage, uint64_t minimum_age, struc
             liveness_assume(&garbage->liveness, path.text, "its age");
         if (!liveness_has(&garbage->liveness, path.text))
             VECTOR_PUSH(&garbage->candidates,
-                        (struct candidate){id, id, (uint64_t)query_integer(&query, 2),
-                                           text_copy(path.text)});
+                        (struct garbage_path){id, id, (uint64_t)query_integer(&query, 2),
+                                              text_copy(path.text)});
     }
     return query_finish(&query, error) && sound;
 }
 
 static int newest_first(const void *a, const void *b)
 {
-    int64_t first = ((const struct candidate *)a)->id;
-    int64_t second = ((const struct candidate *)b)->id;
+    int64_t first = ((const struct garbage_path *)a)->id;
+    int64_t second = ((const struct garbage_path *)b)->id;
     return (first < second) - (first > second);
 }
 
 static int least_used_first(const void *a, const void *b)
 {
-    int64_t first = ((const struct candidate *)a)->last_use;
-    int64_t second = ((const struct candidate *)b)->last_use;
+    int64_t first = ((const struct garbage_path *)a)->last_use;
+    int64_t second = ((const struct garbage_path *)b)->last_use;
     return first == second ? newest_first(a, b) : first < second ? -1 : 1;
 }
 
-static struct candidate *find_candidate(struct garbage *garbage, int64_t id)
+static struct garbage_path *find_candidate(struct garbage *garbage, int64_t id)
 {
-    return bsearch(&(struct candidate){.id = id}, garbage->candidates.items,
-                   garbage->candidates.count, sizeof(struct candidate), newest_first);
+    return bsearch(&(struct garbage_path){.id = id}, garbage->candidates.items,
+                   garbage->candidates.count, sizeof(struct garbage_path), newest_first);
 }
 
 /* A path counts as used when the latest path that needs it was registered. So an old library goes
@@ -69,12 +69,12 @@ static bool order_by_use(struct garbage *garbage, struct error *error)
     struct query query = query_start(
         transaction.database, "SELECT referrer, reference FROM edges ORDER BY referrer DESC");
     while (query_next(&query)) {
-        const struct candidate *referrer = find_candidate(garbage, query_integer(&query, 0));
-        struct candidate *reference = find_candidate(garbage, query_integer(&query, 1));
+        const struct garbage_path *referrer = find_candidate(garbage, query_integer(&query, 0));
+        struct garbage_path *reference = find_candidate(garbage, query_integer(&query, 1));
         if (referrer && reference && reference->last_use < referrer->last_use)
             reference->last_use = referrer->last_use;
     }
-    qsort(garbage->candidates.items, garbage->candidates.count, sizeof(struct candidate),
+    qsort(garbage->candidates.items, garbage->candidates.count, sizeof(struct garbage_path),
           least_used_first);
     return query_finish(&query, error);
 }
@@ -131,7 +131,7 @@ static bool remove_kept(struct store *store, struct error *error)
 
 static bool prune_links(struct garbage *garbage, struct error *error)
 {
-    AUTO_LOCK_FILE gate = -1;
+    AUTO_RANGE_LOCKS gate = -1;
     return sessions_close_gate(garbage->liveness.store, &gate, error) &&
            liveness_update(&garbage->liveness, true, error);
 }
@@ -143,12 +143,12 @@ static bool tidy(struct garbage *garbage, struct collection *collection, struct 
     bool everything = !collection->byte_limit && !collection->minimum_age;
     if (!prune_links(garbage, error) || !sessions_sweep_staging(store, error) ||
         !list_paths(store->directory, "", &present, error) ||
-        !remains_remove(store, &present, &collection->deleted, error) ||
+        !invalid_paths_remove(store, &present, &collection->deleted, error) ||
         !remove_logs(store, error) || (everything && !remove_kept(store, error)))
         return false;
-    /* The old ledger still serves if there is no room for a shorter one. */
+    /* The old record log still serves if there is no room for a shorter one. */
     AUTO_ERROR failure = {0};
-    if (collection->deleted.count > 0 && !ledger_rewrite(store, &failure))
+    if (collection->deleted.count > 0 && !record_log_rewrite(store, &failure))
         report_error(store->reporter, REPORT_DETAIL, &failure);
     return true;
 }

@@ -76,7 +76,7 @@ static bool choose_candidates(struct garbage *garbage, struct map *doomed, bool 
             map_add(doomed, info->path);
         if (map_has(doomed, info->path))
             VECTOR_PUSH(&garbage->candidates,
-                        (struct candidate){id, id, info->nar_size, text_copy(info->path)});
+                        (struct garbage_path){id, id, info->nar_size, text_copy(info->path)});
     }
     return true;
 }

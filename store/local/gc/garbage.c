@@ -12,9 +12,9 @@ enum { FIRST_BATCH = 16, LARGEST_BATCH = 2048 };
 
 bool store_pause_collector(struct store *store, struct path_lock *lock, struct error *error)
 {
-    AUTO_LOCK_FILE file = -1;
+    AUTO_RANGE_LOCKS file = -1;
     if (!store_prepare(store, error) ||
-        !lock_file_hold(store, LOCK_COLLECTOR, LOCK_SHARED, "the collector", &file, error))
+        !range_lock_hold(store, LOCK_COLLECTOR, LOCK_SHARED, "the collector", &file, error))
         return false;
     *lock = (struct path_lock){true, file_take(&file)};
     return true;
@@ -31,19 +31,19 @@ bool garbage_begin(struct store *store, struct garbage *garbage, struct error *e
 
 bool store_hold_collector(struct store *store, int *lock, struct error *error)
 {
-    return lock_file_hold(store, LOCK_COLLECTOR, LOCK_EXCLUSIVE,
-                          "another 'kiln store' command to finish", lock, error);
+    return range_lock_hold(store, LOCK_COLLECTOR, LOCK_EXCLUSIVE,
+                           "another 'kiln store' command to finish", lock, error);
 }
 
-struct batch {
-    const struct candidate *candidates;
+struct deletion_batch {
+    const struct garbage_path *candidates;
     size_t count;
     struct strings deleted;
     uint64_t bytes;
     struct staging trash;
 };
 
-static void batch_free(struct batch *batch)
+static void batch_free(struct deletion_batch *batch)
 {
     strings_free(&batch->deleted);
     staging_free(&batch->trash);
@@ -55,13 +55,13 @@ static bool is_satisfied(const struct collection *collection, uint64_t more_byte
 }
 
 static bool delete_records(struct garbage *garbage, const struct collection *collection,
-                           struct batch *batch, struct error *error)
+                           struct deletion_batch *batch, struct error *error)
 {
     AUTO_TRANSACTION transaction = {0};
     if (!collection->dry_run && !transaction_write(garbage->liveness.store, &transaction, error))
         return false;
     for (size_t i = 0; i < batch->count && !is_satisfied(collection, batch->bytes); i++) {
-        const struct candidate *candidate = &batch->candidates[i];
+        const struct garbage_path *candidate = &batch->candidates[i];
         bool deleted = !liveness_has(&garbage->liveness, candidate->path);
         if (deleted && !collection->dry_run &&
             !record_delete(&transaction, candidate->id, &deleted, error))
@@ -77,29 +77,29 @@ static bool delete_records(struct garbage *garbage, const struct collection *col
 /* With the gate closed, nobody can come to need a path between our look at the roots and the moment
  * when its files are out of the way. */
 static bool take_out(struct garbage *garbage, const struct collection *collection,
-                     struct batch *batch, struct error *error)
+                     struct deletion_batch *batch, struct error *error)
 {
     struct store *store = garbage->liveness.store;
-    AUTO_LOCK_FILE gate = -1;
+    AUTO_RANGE_LOCKS gate = -1;
     if (!sessions_close_gate(store, &gate, error) ||
         !liveness_update(&garbage->liveness, false, error) ||
         !delete_records(garbage, collection, batch, error) || !transactions_sync(store, error))
         return false;
     VECTOR_EACH (path, &batch->deleted)
-        if (!remains_evict(store, *path, &batch->trash, error))
+        if (!invalid_paths_evict(store, *path, &batch->trash, error))
             return false;
     return true;
 }
 
 static bool remove_from_trash(void *context, size_t index, struct error *error)
 {
-    const struct batch *batch = context;
+    const struct deletion_batch *batch = context;
     return tree_remove(batch->trash.descriptor, store_path_base_name(batch->deleted.items[index]),
                        error);
 }
 
 static bool delete_batch(struct garbage *garbage, const struct collection *collection,
-                         struct batch *batch, struct error *error)
+                         struct deletion_batch *batch, struct error *error)
 {
     struct store *store = garbage->liveness.store;
     AUTO_STRINGS paths = {0};
@@ -122,7 +122,8 @@ bool garbage_delete(struct garbage *garbage, struct collection *collection, stru
     for (size_t done = 0; done < garbage->candidates.count && !is_satisfied(collection, 0);) {
         size_t left = garbage->candidates.count - done;
         CLEANUP(batch_free)
-        struct batch batch = {garbage->candidates.items + done, .count = left < size ? left : size};
+        struct deletion_batch batch = {garbage->candidates.items + done,
+                                       .count = left < size ? left : size};
         if (!(collection->dry_run ? delete_records : delete_batch)(garbage, collection, &batch,
                                                                    error))
             return false;
@@ -145,5 +146,5 @@ void garbage_free(struct garbage *garbage)
         free(candidate->path);
     free(garbage->candidates.items);
     liveness_free(&garbage->liveness);
-    lock_file_close(&garbage->lock);
+    range_locks_close(&garbage->lock);
 }

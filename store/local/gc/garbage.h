@@ -3,7 +3,7 @@
 
 #include "store/local/gc/liveness.h"
 
-struct candidate {
+struct garbage_path {
     int64_t id;
     int64_t last_use; /* the greatest id among it and the candidates that need it */
     uint64_t size;
@@ -12,8 +12,8 @@ struct candidate {
 
 struct garbage {
     struct liveness liveness;
-    VECTOR(struct candidate) candidates; /* referrers before their references */
-    int lock;                            /* that of the collector */
+    VECTOR(struct garbage_path) candidates; /* referrers before their references */
+    int lock;                               /* that of the collector */
 };
 
 /* Excludes other collectors, and those who pause them. */

@@ -80,9 +80,10 @@ bool store_add_root(struct store *store, const char *link, const char *path, str
         !check_replaceable(absolute, error))
         return false;
     /* Meanwhile a collector could take the path, or drop a record whose link is not there yet. */
-    AUTO_LOCK_FILE gate = -1;
+    AUTO_RANGE_LOCKS gate = -1;
     bool valid = false;
-    if (!lock_file_open(store, &gate, error) || !lock_wait(gate, LOCK_GATE, LOCK_SHARED, error) ||
+    if (!range_locks_open(store, &gate, error) ||
+        !range_lock_wait(gate, LOCK_GATE, LOCK_SHARED, error) ||
         !store_is_valid(store, path, &valid, error))
         return false;
     if (!valid)
@@ -92,7 +93,7 @@ bool store_add_root(struct store *store, const char *link, const char *path, str
             file_replace_link(AT_FDCWD, absolute, target, error));
 }
 
-struct search {
+struct root_search {
     struct tree_visitor visitor;
     bool prune;
     store_root_visitor *visit;
@@ -101,7 +102,7 @@ struct search {
 
 static bool visit_link(struct tree_visitor *visitor, struct tree_entry *entry, struct error *error)
 {
-    struct search *search = CONTAINER_OF(visitor, struct search, visitor);
+    struct root_search *search = CONTAINER_OF(visitor, struct root_search, visitor);
     if (entry->type != TREE_LINK)
         return true;
     AUTO_FREE char *target = NULL;
@@ -134,6 +135,7 @@ bool links_each_root(struct store *store, bool prune, store_root_visitor *visit,
     AUTO_FREE char *real_roots = realpath(roots, NULL);
     if (!real_roots)
         return errno == ENOENT || error_system(error, "cannot read '%s'", roots);
-    struct search search = {{.enter = visit_link, .volatile_names = true}, prune, visit, context};
+    struct root_search search = {
+        {.enter = visit_link, .volatile_names = true}, prune, visit, context};
     return tree_walk(AT_FDCWD, real_roots, &search.visitor, error);
 }

@@ -21,20 +21,20 @@
 /* clang-format off */
 __asm__(".pushsection .rodata\n"
         "replacements:\n"
-        "skewed_clock_gettime:\n"
+        "shifted_clock_gettime:\n"
         "    mov " NUMBER(SYS_clock_gettime) ", %eax; syscall\n"
         "    test %rax, %rax; jnz 2f\n"
         "    cmp " NUMBER(CLOCK_REALTIME) ", %edi; je 1f\n"
         "    cmp " NUMBER(CLOCK_REALTIME_COARSE) ", %edi; jne 2f\n"
         "1:  addq " NUMBER(SECONDS) ", (%rsi)\n"
         "2:  ret\n"
-        "skewed_gettimeofday:\n"
+        "shifted_gettimeofday:\n"
         "    mov " NUMBER(SYS_gettimeofday) ", %eax; syscall\n"
         "    test %rax, %rax; jnz 1f\n"
         "    test %rdi, %rdi; jz 1f\n"
         "    addq " NUMBER(SECONDS) ", (%rdi)\n"
         "1:  ret\n"
-        "skewed_time:\n"
+        "shifted_time:\n"
         "    mov " NUMBER(SYS_time) ", %eax; syscall\n"
         "    add " NUMBER(SECONDS) ", %rax\n"
         "    test %rdi, %rdi; jz 1f\n"
@@ -45,15 +45,15 @@ __asm__(".pushsection .rodata\n"
 /* clang-format on */
 
 extern const char replacements[], replacements_end[];
-extern const char skewed_clock_gettime[], skewed_gettimeofday[], skewed_time[];
+extern const char shifted_clock_gettime[], shifted_gettimeofday[], shifted_time[];
 
 static const struct {
     const char *name;
     const char *replacement;
 } functions[] = {
-    {"__vdso_clock_gettime", skewed_clock_gettime},
-    {"__vdso_gettimeofday", skewed_gettimeofday},
-    {"__vdso_time", skewed_time},
+    {"__vdso_clock_gettime", shifted_clock_gettime},
+    {"__vdso_gettimeofday", shifted_gettimeofday},
+    {"__vdso_time", shifted_time},
 };
 
 static size_t replacement_offset(const char *label)
@@ -61,7 +61,7 @@ static size_t replacement_offset(const char *label)
     return (uintptr_t)label - (uintptr_t)replacements;
 }
 
-bool skew_prepare(struct skew *skew)
+bool clock_shift_prepare(struct clock_shift *shift)
 {
     const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
@@ -71,11 +71,11 @@ bool skew_prepare(struct skew *skew)
     for (size_t i = 0; i < ARRAY_LENGTH(functions); i++) {
         const char *function = dlsym(vdso, functions[i].name);
         found &= function != NULL;
-        skew->functions[i] = (uintptr_t)function - (uintptr_t)image;
+        shift->functions[i] = (uintptr_t)function - (uintptr_t)image;
     }
     dlclose(vdso);
     /* The section headers are mapped with the code, and no loader reads them. */
-    skew->spare = image->e_shoff;
+    shift->spare = image->e_shoff;
     return found && image->e_shnum * sizeof(Elf64_Shdr) >= replacement_offset(replacements_end);
 }
 
@@ -91,19 +91,19 @@ static off_t find_vdso(const struct seccomp_notif *request)
 }
 
 /* Writing through /proc gives the process a private copy of the page, as a breakpoint does. */
-static bool redirect(const struct skew *skew, int memory, off_t vdso)
+static bool redirect(const struct clock_shift *shift, int memory, off_t vdso)
 {
     ssize_t size = (ssize_t)replacement_offset(replacements_end);
-    if (!vdso || pwrite(memory, replacements, size, vdso + (off_t)skew->spare) != size)
+    if (!vdso || pwrite(memory, replacements, size, vdso + (off_t)shift->spare) != size)
         return false;
     for (size_t i = 0; i < ARRAY_LENGTH(functions); i++) {
         struct __attribute__((packed)) {
             uint8_t opcode;
             int32_t distance;
         } jump = {.opcode = 0xe9};
-        jump.distance = (int32_t)(skew->spare + replacement_offset(functions[i].replacement) -
-                                  (skew->functions[i] + sizeof jump));
-        if (pwrite(memory, &jump, sizeof jump, vdso + (off_t)skew->functions[i]) != sizeof jump)
+        jump.distance = (int32_t)(shift->spare + replacement_offset(functions[i].replacement) -
+                                  (shift->functions[i] + sizeof jump));
+        if (pwrite(memory, &jump, sizeof jump, vdso + (off_t)shift->functions[i]) != sizeof jump)
             return false;
     }
     return true;
@@ -120,12 +120,12 @@ static bool restore_deadline(int memory, off_t address)
     return pwrite(memory, &seconds, sizeof seconds, address) == sizeof seconds;
 }
 
-bool skew_apply(const struct skew *skew, const struct seccomp_notif *request)
+bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_notif *request)
 {
     AUTO_CLOSE int memory = interception_open(request, "mem", O_RDWR);
     const __u64 *arguments = request->data.args;
     switch (request->data.nr) {
-    case SKEW_START_CALL: return redirect(skew, memory, find_vdso(request));
+    case CLOCK_SHIFT_START_CALL: return redirect(shift, memory, find_vdso(request));
     case SYS_futex: return restore_deadline(memory, (off_t)arguments[3]);
     case SYS_clock_nanosleep: return restore_deadline(memory, (off_t)arguments[2]);
     default:
@@ -136,15 +136,15 @@ bool skew_apply(const struct skew *skew, const struct seccomp_notif *request)
 
 #else
 
-bool skew_prepare(struct skew *skew)
+bool clock_shift_prepare(struct clock_shift *shift)
 {
-    (void)skew;
+    (void)shift;
     return false;
 }
 
-bool skew_apply(const struct skew *skew, const struct seccomp_notif *request)
+bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_notif *request)
 {
-    (void)skew, (void)request;
+    (void)shift, (void)request;
     return false;
 }
 

@@ -15,18 +15,18 @@
 #include <asm/prctl.h>
 
 /* Every C library sets up thread-local storage with this call, before any other code runs. */
-#define SKEW_START_CALL SYS_arch_prctl
-#define SKEW_START_REQUEST ARCH_SET_FS
+#define CLOCK_SHIFT_START_CALL SYS_arch_prctl
+#define CLOCK_SHIFT_START_REQUEST ARCH_SET_FS
 #endif
 
 /* Offsets into the vDSO, which is the same in every process. */
-struct skew {
+struct clock_shift {
     size_t functions[3];
     size_t spare; /* room for their replacements */
 };
 
 /* Returns false if this machine's vDSO does not allow it. Call it before init starts. */
-bool skew_prepare(struct skew *skew);
+bool clock_shift_prepare(struct clock_shift *shift);
 
 /* Acts on one of the calls that interception_start names, before the kernel carries it out. */
-bool skew_apply(const struct skew *skew, const struct seccomp_notif *request);
+bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_notif *request);

@@ -61,7 +61,7 @@ static ssize_t deliver_listing(const struct seccomp_notif *request, int director
     return process_vm_writev((pid_t)request->pid, &here, 1, &there, 1, 0) == length ? length : -1;
 }
 
-void disorder_answer(int listener, const struct seccomp_notif *request)
+void directory_order_answer(int listener, const struct seccomp_notif *request)
 {
     AUTO_CLOSE int directory = borrow_directory(request);
     off_t position = lseek(directory, 0, SEEK_CUR);

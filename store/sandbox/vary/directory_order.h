@@ -5,4 +5,4 @@
 #include <linux/seccomp.h>
 
 /* Answers a getdents64: reads the directory on the caller's behalf, and reverses the entries. */
-void disorder_answer(int listener, const struct seccomp_notif *request);
+void directory_order_answer(int listener, const struct seccomp_notif *request);

@@ -31,8 +31,8 @@ int interception_start(void)
         ALLOW,
         LOAD(nr),
         DECIDE(SYS_getdents64, 3, BPF_JEQ, INTERCEPTION_PASS, ALLOW, NOTIFY),
-#ifdef SKEW_START_CALL
-        DECIDE(SKEW_START_CALL, 0, BPF_JEQ, SKEW_START_REQUEST, NOTIFY, ALLOW),
+#ifdef CLOCK_SHIFT_START_CALL
+        DECIDE(CLOCK_SHIFT_START_CALL, 0, BPF_JEQ, CLOCK_SHIFT_START_REQUEST, NOTIFY, ALLOW),
         DECIDE(SYS_clock_nanosleep, 1, BPF_JSET, TIMER_ABSTIME, NOTIFY, ALLOW),
         DECIDE(SYS_timer_settime, 1, BPF_JSET, TIMER_ABSTIME, NOTIFY, ALLOW),
         DECIDE(SYS_timerfd_settime, 1, BPF_JSET, TIMER_ABSTIME, NOTIFY, ALLOW),
@@ -51,16 +51,16 @@ int interception_start(void)
                         &program);
 }
 
-bool interception_answer(int listener, const struct skew *skew)
+bool interception_answer(int listener, const struct clock_shift *shift)
 {
     struct seccomp_notif request = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0)
         return true;
     if (request.data.nr == SYS_getdents64) {
-        disorder_answer(listener, &request);
+        directory_order_answer(listener, &request);
         return true;
     }
-    bool applied = !skew || skew_apply(skew, &request);
+    bool applied = !shift || clock_shift_apply(shift, &request);
     struct seccomp_notif_resp response = {.id = request.id,
                                           .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     /* If the answer cannot be sent, the process is gone, and nothing was lost. */

@@ -1,5 +1,6 @@
 /* For rebuilds, a second system-call filter hands some of the builder's calls to the sandbox's
- * init, which varies what they do: see disorder.h and skew.h. All of this keeps to init's rules. */
+ * init, which varies what they do: see directory_order.h and clock.h. All of this keeps to init's
+ * rules. */
 #pragma once
 
 #include <linux/seccomp.h>
@@ -15,9 +16,9 @@ enum { INTERCEPTION_PASS = 0x6b696c6e };
  * them waits for an answer, or -1 if the kernel cannot do this: it takes Linux 5.6. */
 int interception_start(void);
 
-/* `skew` is NULL to leave the clock alone. Returns false if a process's clock could not be moved.
+/* `shift` is NULL to leave the clock alone. Returns false if a process's clock could not be moved.
  */
-bool interception_answer(int listener, const struct skew *skew);
+bool interception_answer(int listener, const struct clock_shift *shift);
 
 /* Opens /proc/THREAD/NAME, where `name` is short. */
 int interception_open(const struct seccomp_notif *request, const char *name, int flags);
