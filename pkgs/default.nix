@@ -27,15 +27,15 @@ let
       override = changes: import ./. (settings // changes);
       extend = overlay: self.override { overlays = overlays ++ [ overlay ]; };
 
-      inherit (import ./stdenv/archives.nix { inherit lib; })
+      inherit (import ./binaries/archives.nix { inherit lib; })
         fetchurl
         unpackArchives
         composePrefix
         standalone
         driverFolder
         ;
-      loadLock = lib.callWith self ./stdenv/lock.nix;
-      loadLockFor = lib.callWith self ./stdenv/requests.nix;
+      loadLock = lib.callWith self ./binaries/lock.nix;
+      loadLockFor = lib.callWith self ./binaries/requests.nix;
       solvers = lib.callWith self ./solvers;
       lockedTools = (self.loadLock ./locks/tools.lock).conda;
 

@@ -13,7 +13,7 @@
 enum failure_kind {
     FAILURE_ERROR,
     FAILURE_THROWN,     /* `throw` or `assert`: the only kind that `tryEval` catches */
-    FAILURE_INCOMPLETE, /* a syntax error at the end of the text, which more lines might mend */
+    FAILURE_INCOMPLETE, /* a syntax error at the end of the text, which more lines might fix */
 };
 
 enum activation_kind {

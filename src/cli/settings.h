@@ -1,5 +1,5 @@
 /* Settings apply to every command, and come from the configuration file and the environment as
- * well as from flags. Each layer has its own struct, and a table for it in this folder. */
+ * well as from flags. Each layer has its own struct, and a table in settings.c. */
 #pragma once
 
 #include "lang/settings.h"
@@ -20,10 +20,3 @@ struct settings {
 };
 
 extern const struct flag all_settings[];
-
-extern const struct flag progress_settings_table[];
-extern const struct flag store_settings_table[];
-extern const struct flag eval_settings_table[];
-extern const struct flag fetch_settings_table[];
-extern const struct flag cache_settings_table[];
-extern const struct flag build_settings_table[];

@@ -1,7 +1,6 @@
 #include <stdio.h>
 
-#include "src/cli/open_workshop.h"
-#include "src/cli/publishing.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/installable.h"
 #include "store/format/store_path.h"
 #include "store/realise/attest.h"

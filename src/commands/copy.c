@@ -1,5 +1,4 @@
-#include "src/cli/open_workshop.h"
-#include "src/cli/publishing.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/installable.h"
 #include "src/resolve/realise.h"
 #include "store/cache/substituter.h"

@@ -1,4 +1,4 @@
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/installable.h"
 #include "store/local/derivations.h"
 #include "store/util/json.h"

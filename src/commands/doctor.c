@@ -1,6 +1,6 @@
 #include <sys/statvfs.h>
 
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/doctor/gpu.h"
 #include "store/local/commit.h"
 #include "store/sandbox/sandbox.h"
@@ -98,7 +98,7 @@ static bool run(struct invocation *invocation, struct error *error)
 const struct command command_doctor = {
     .name = "doctor",
     .summary = "check that this machine can sandbox builds and run GPU code",
-    .description = "Tries the store, the sandbox and the GPU drivers, and says how to mend what\n"
+    .description = "Tries the store, the sandbox and the GPU drivers, and says how to fix what\n"
                    "fails. The exit status is 1 if there is a problem; having no GPU is not one.",
     .examples = "kiln doctor\n"
                 "kiln doctor --json",

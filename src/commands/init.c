@@ -2,7 +2,6 @@
 #include "src/project/relock.h"
 #include "src/resolve/lock_file.h"
 #include "src/resolve/package_set.h"
-#include "src/resolve/pin.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

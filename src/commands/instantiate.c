@@ -5,7 +5,7 @@
 #include "lang/eval/coerce.h"
 #include "lang/eval/force.h"
 #include "lang/eval/print.h"
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/evaluation.h"
 #include "src/resolve/selection.h"
 #include "store/local/gc/roots.h"

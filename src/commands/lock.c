@@ -1,5 +1,5 @@
 #include "src/project/relock.h"
-#include "src/resolve/pin.h"
+#include "src/resolve/package_set.h"
 #include "store/util/text.h"
 
 struct lock_flags {

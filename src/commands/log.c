@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/installable.h"
 #include "store/realise/log.h"
 

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "src/cli/hash_flags.h"
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "store/local/add.h"
 #include "store/local/gc/roots.h"
 #include "store/util/path.h"

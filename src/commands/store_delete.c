@@ -1,4 +1,4 @@
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/output/gc_report.h"
 #include "src/resolve/chosen_paths.h"
 

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/output/gc_report.h"
 #include "src/shell/project_roots.h"
 #include "store/util/json.h"

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "store/local/optimise.h"
 #include "store/util/text.h"
 

@@ -1,4 +1,4 @@
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/chosen_paths.h"
 #include "src/resolve/realise.h"
 #include "store/format/derived_path.h"
@@ -46,7 +46,7 @@ static bool run(struct invocation *invocation, struct error *error)
 const struct command command_store_repair = {
     .name = "store repair",
     .operands = "[INSTALLABLE...]",
-    .summary = "mend damaged store paths, or a damaged database",
+    .summary = "repair damaged store paths, or a damaged database",
     .description =
         "Fetches each damaged path from a binary cache, or else builds it again. With no\n"
         "operand it checks the whole store, and first rebuilds the database if that is\n"

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "src/cli/open_workshop.h"
+#include "src/cli/invocation.h"
 #include "src/output/rebuild_report.h"
 #include "src/resolve/installable.h"
 #include "store/cache/derivation_index.h"

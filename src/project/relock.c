@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "src/resolve/lock_file.h"
-#include "src/resolve/pin.h"
+#include "src/resolve/package_set.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"

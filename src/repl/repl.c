@@ -244,7 +244,7 @@ static void read_and_run(struct repl *repl)
     report_failure(repl, failure);
 }
 
-/* A definition that fails now is kept, for the reload after the file has been mended. */
+/* A definition that fails now is kept, for the reload after the file has been fixed. */
 static void replay(struct repl *repl)
 {
     struct strings definitions = TAKE(repl->definitions);

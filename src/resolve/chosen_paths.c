@@ -1,6 +1,6 @@
 #include "src/resolve/chosen_paths.h"
 
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/installable.h"
 #include "store/util/map.h"
 #include "store/util/text.h"

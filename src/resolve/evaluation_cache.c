@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lang/host/observations.h"
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "store/local/gc/roots.h"
 #include "store/util/file.h"
 #include "store/util/hash.h"

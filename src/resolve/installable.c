@@ -7,7 +7,7 @@
 #include "lang/eval/failure.h"
 #include "lang/eval/force.h"
 #include "lang/host/host.h"
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/resolve/realise.h"
 #include "src/resolve/selection.h"
 #include "store/local/derivations.h"

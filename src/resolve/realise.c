@@ -5,8 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "src/cli/open_store.h"
-#include "src/cli/open_workshop.h"
+#include "src/cli/invocation.h"
 #include "store/cache/substituter.h"
 #include "store/gpu/driver_fit.h"
 #include "store/local/gc/roots.h"

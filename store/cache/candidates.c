@@ -155,7 +155,7 @@ static bool take_answer(void *context, size_t index, struct error *error)
         offer->state = OFFER_UNREADABLE;
         offer_refuse(offer, error->message);
     }
-    /* It may have been mended since, or gained a signature. */
+    /* It may have been repaired since, or gained a signature. */
     if (offer->recalled && !candidate->chosen)
         offer_reset(offer);
     return true;

@@ -1,6 +1,6 @@
 #include "store/explain/output_diff.h"
 #include "store/explain/output_diff/contents.h"
-#include "store/explain/output_diff/names.h"
+#include "store/explain/output_diff/findings.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
 #include "store/util/mapping.h"

@@ -70,7 +70,7 @@ static bool add_machine(struct mirrors *mirrors, const char *name, struct string
         strings_free(&answer->addresses);
         error_context(error, "cannot tell where this machine gets %s packages", name);
         error->system_code = 0;
-        return error_hint(error, "mend that, or say where with --mirrors %s=URL", name);
+        return error_hint(error, "fix that, or say where with --mirrors %s=URL", name);
     }
     answer->asked = true;
     strings_add_all(addresses, &answer->addresses);

@@ -30,7 +30,7 @@ struct transfer {
     bool ranges_refused;       /* so start from the beginning, and skip what the sink has */
     int64_t heard_at;          /* when the last byte moved, in clock_milliseconds */
     int64_t resume_at;         /* when the next attempt is due; 0 while one runs */
-    struct error fatal;        /* from a callback; no further attempt can mend it */
+    struct error fatal;        /* from a callback; no further attempt can fix it */
     char curl_message[CURL_ERROR_SIZE];
 };
 

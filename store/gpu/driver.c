@@ -19,7 +19,7 @@ static const char *const usual_folders[] = {
     "/usr/local/nvidia/lib64",   "/.singularity.d/libs",
 };
 
-/* The driver opens siblings by name, and new releases add some, so whole families are lent. */
+/* The driver opens siblings by name, and new releases add some, so whole families are exposed. */
 static const char *const lent_patterns[] = {
     "libcuda.so*",    "libcudadebugger.so*", "libnvidia-*.so*",  "libnvcuvid.so*",
     "libnvoptix.so*", "libdxcore.so",        "libnvdxgdmal.so*",
@@ -112,7 +112,7 @@ struct driver driver_find(const struct strings *folders)
 
 void driver_list_devices(struct strings *paths)
 {
-    /* On WSL, the library that is lent opens the real one below /usr/lib/wsl/drivers. */
+    /* On WSL, the library that is exposed opens the real one below /usr/lib/wsl/drivers. */
     static const char *const patterns[] = {"/dev/nvidia*", DRIVER_AMD_DEVICE, "/dev/dri/renderD*",
                                            "/dev/dxg", "/usr/lib/wsl/drivers"};
     for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {

@@ -1,8 +1,8 @@
-/* The host's GPU driver, which is never in a closure but is lent to programs as they start.
+/* The host's GPU driver, which is never in a closure but is exposed to programs as they start.
  *
- * NVIDIA's is a kernel module with libraries that must match it. They are lent through
+ * NVIDIA's is a kernel module with libraries that must match it. They are exposed through
  * DRIVER_FOLDER, which is last on the RPATH of every program in the package set. AMD's is in the
- * kernel alone, so only its devices are lent. Nothing is cached, so an upgrade shows at once. */
+ * kernel alone, so only its devices are exposed. Nothing is cached, so an upgrade shows at once. */
 #pragma once
 
 #include "store/util/error.h"
@@ -27,7 +27,7 @@ bool driver_owns_library(const char *name);
 /* Where systems keep the driver, as a search path. For the caller to free. */
 char *driver_usual_folders(void);
 
-/* The host's path of the library with this name, or NULL if it is not lent. */
+/* The host's path of the library with this name, or NULL if it is not exposed. */
 const char *driver_library(const struct driver *driver, const char *name);
 
 /* Appends the devices, and other files of the host, that a sandbox needs in order to use a GPU. */

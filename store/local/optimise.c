@@ -152,7 +152,7 @@ bool store_optimise(struct store *store, struct savings *savings, struct error *
         return false;
     VECTOR_EACH (path, &paths)
         if (!tree_walk(store->at_store, store_path_base_name(*path), &optimiser.visitor, error))
-            return error_hint(error, "'kiln store repair' mends a damaged store");
+            return error_hint(error, "'kiln store repair' fixes a damaged store");
     return optimiser.files.count == 0 ||
            (group_files(&optimiser, error) && link_copies(&optimiser, error));
 }

@@ -209,7 +209,7 @@ bool record_write(struct transaction *transaction, int64_t id, const struct path
     VECTOR_EACH (reference, &info->references)
         if (!write_edge(transaction, id, info, *reference, error))
             return false;
-    record_log_format(&dated, &transaction->ledger);
+    record_log_format(&dated, &transaction->log_lines);
     return true;
 }
 

@@ -62,7 +62,7 @@ static bool register_intact(const struct survey *survey, struct error *error)
         if (!record_write(&transaction, 0, info, error))
             return false;
         map_add(&registered, info->path);
-        buffer_truncate(&transaction.ledger, 0);
+        buffer_truncate(&transaction.log_lines, 0);
     }
     return transaction_commit(&transaction, error);
 }

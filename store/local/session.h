@@ -1,5 +1,5 @@
 /* Sessions, private to this folder. A handle that holds or writes anything has a file, which stays
- * locked for as long as the handle lives. The file lists its temporary roots, and lends its name to
+ * locked for as long as the handle lives. The file lists its temporary roots, and gives its name to
  * its staging directories. So whoever finds one unlocked knows what its owner may have left. */
 #pragma once
 

@@ -32,7 +32,7 @@ bool transaction_commit(struct transaction *transaction, struct error *error)
 {
     transaction->database->unsynced = true;
     bool committed =
-        record_log_append(transaction->store, buffer_slice(&transaction->ledger), error) &&
+        record_log_append(transaction->store, buffer_slice(&transaction->log_lines), error) &&
         database_run(transaction->database, "COMMIT", error);
     transaction_end(transaction);
     return committed;
@@ -47,7 +47,7 @@ void transaction_end(struct transaction *transaction)
     AUTO_ERROR ignored = {0};
     if (!sqlite3_get_autocommit(store->database.connection))
         database_run(&store->database, "ROLLBACK", &ignored);
-    buffer_free(&ended.ledger);
+    buffer_free(&ended.log_lines);
     pthread_mutex_unlock(&store->database_mutex);
     if (ended.writing) {
         range_lock_release(store->locks, LOCK_WRITER);

@@ -10,7 +10,7 @@ struct transaction {
     struct store *store;
     struct database *database;
     bool writing;
-    struct buffer ledger; /* lines to append when it commits */
+    struct buffer log_lines; /* lines to append when it commits */
 };
 
 bool transaction_read(struct store *store, struct transaction *transaction, struct error *error);

@@ -1,4 +1,4 @@
-/* Finding damage, and mending the database. */
+/* Finding damage, and repairing the database. */
 #pragma once
 
 #include "store/local/store.h"

@@ -1,4 +1,4 @@
-/* Why this machine refuses namespaces, and how to mend it. Each function looks for the cause, adds
+/* Why this machine refuses namespaces, and how to fix it. Each function looks for the cause, adds
  * it to `error` as a hint, and returns false. */
 #pragma once
 

@@ -85,7 +85,7 @@ static bool repair_path(const struct build_context *context, const char *path, s
     AUTO_ERROR damage = {0};
     if (!store_query(context->store, path, &info, NULL, error))
         return false;
-    /* Rebuilding another output of its derivation may have mended it. */
+    /* Rebuilding another output of its derivation may have repaired it. */
     bool done = store_contents_match(context->store, &info, &damage);
     return done ||
            (substitute(context, path, &done, error) && (done || rebuild(context, &info, error)));
@@ -97,7 +97,8 @@ bool repair_paths(const struct build_context *context, const struct derived_path
     AUTO_STRINGS paths = {0};
     VECTOR_EACH (each, damaged)
         strings_add(&paths, each->path);
-    /* What a path was built from is older than it, and must be mended before it is built again. */
+    /* What a path was built from is older than it, and must be repaired before it is built again.
+     */
     if (!store_sort_by_age(context->store, &paths, error))
         return false;
     size_t failures = 0;

@@ -5,6 +5,6 @@
 #include "store/unpack/conda/placeholders.h"
 #include "store/unpack/linkage.h"
 
-/* Mends the links, placeholders, scripts and ELF files in the first prefix of `linkage`. */
+/* Patches the links, placeholders, scripts and ELF files in the first prefix of `linkage`. */
 bool relocate_package(struct linkage *linkage, const struct placeholders *placeholders,
                       struct error *error);

@@ -176,7 +176,7 @@ bool view_enter(const char *store_directory, const struct driver *driver, struct
     if (is_really_in_place(store_directory)) {
         AUTO_ERROR refusal = {0};
         if (!driver_is_in_place(driver) && !driver_put_in_place(driver, &refusal))
-            report(reporter, REPORT_WARNING, "cannot lend the GPU driver: %s", refusal.message);
+            report(reporter, REPORT_WARNING, "cannot expose the GPU driver: %s", refusal.message);
         return true;
     }
     return (is_same_file(MARKER, store_directory) && driver_is_in_place(driver)) ||

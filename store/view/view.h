@@ -6,7 +6,7 @@
 #include "store/namespace/setup.h"
 #include "store/util/reporter.h"
 
-/* Moves this process into the view, with the store read-only and the driver lent. It must have a
+/* Moves this process into the view, with the store read-only and the driver exposed. It must have a
  * single thread. If the store is in place already, as it is in an outer view or with `--store /`,
  * no namespace is made. */
 bool view_enter(const char *store_directory, const struct driver *driver, struct reporter *reporter,

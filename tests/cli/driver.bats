@@ -97,7 +97,7 @@ with_devices() {
     assert_equal "$output" "$LENT/libcuda.so.1 560.28.03"
 }
 
-@test "with --store / the driver is lent without a namespace" {
+@test "with --store / the driver is exposed without a namespace" {
     install_driver old
     install_driver new 560.28.03
     local entry host=()

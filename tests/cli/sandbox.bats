@@ -195,7 +195,7 @@ NIX
     kiln store verify --all --no-trust
 }
 
-@test "where namespaces are off, a build says why and how to mend it, and the rest still works" {
+@test "where namespaces are off, a build says why and how to fix it, and the rest still works" {
     packages <<<'one = make "one" { } "touch $out"; two = make "two" { } "touch $out";'
     kiln copy --to "file://$PWD/cache" "$(built one --store "$PWD/other" >/dev/null && out_path one)" --store "$PWD/other"
     local off='echo 0 >/proc/sys/user/max_user_namespaces;'
@@ -209,7 +209,7 @@ NIX
     [[ -f result ]]
 }
 
-@test "where uid_map is refused, a build says why and how to mend it" {
+@test "where uid_map is refused, a build says why and how to fix it" {
     packages <<<'one = make "one" { } "touch $out";'
     ASAN_OPTIONS=detect_leaks=0 run -1 strace -f -o /dev/null -P /proc/self/uid_map -e inject=openat:error=EACCES kiln build -f . one
     assert_contains "$output" "writing /proc/self/uid_map was refused"

@@ -78,7 +78,7 @@ as_another_user() {
     fi
 }
 
-@test "NVIDIA's runtime finds the driver that is lent to it" {
+@test "NVIDIA's runtime finds the driver that is exposed to it" {
     # The stub is a real enough driver for the runtime to load it and name it.
     cp "$KILN_STORE$(package cuda.cudart)/lib/stubs/libcuda.so" "$BATS_TEST_TMPDIR/libcuda.so.1"
     run ! kiln run -f "$PROJECT/pkgs" examples.cuda-saxpy --driver-path "$BATS_TEST_TMPDIR"

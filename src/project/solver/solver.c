@@ -2,7 +2,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "src/cli/open_store.h"
+#include "src/cli/invocation.h"
 #include "src/project/solver/solver_run.h"
 #include "src/resolve/installable.h"
 #include "src/resolve/package_set.h"

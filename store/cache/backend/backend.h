@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/cache/cache.h"
-#include "store/cache/spool.h"
+#include "store/cache/pack.h"
 #include "store/fetch/http.h"
 
 struct cache_backend {

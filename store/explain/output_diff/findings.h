@@ -3,6 +3,7 @@
 
 #include "store/explain/output_diff/cause.h"
 #include "store/util/buffer.h"
+#include "store/util/strings.h"
 
 /* The same thing from each build. */
 struct slice_pair {
@@ -31,3 +32,9 @@ bool findings_are_full(const struct findings *findings);
 
 /* Says how many findings were left out, and frees the place. */
 void findings_finish(struct findings *findings);
+
+/* Reports the names, in a directory or an archive, that only one of the builds has. */
+
+/* Both lists are sets. `noun` is "entry" or "member". */
+void names_compare(struct findings *findings, const char *noun, const struct strings *first,
+                   const struct strings *second);

@@ -1,6 +1,6 @@
 /* Compares ar, tar and zip archives, and compressed files, member by member. */
 #include "store/explain/output_diff/contents.h"
-#include "store/explain/output_diff/names.h"
+#include "store/explain/output_diff/findings.h"
 #include "store/fetch/libarchive.h"
 #include "store/util/map.h"
 #include "store/util/text.h"

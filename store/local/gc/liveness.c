@@ -1,6 +1,6 @@
 #include "store/local/gc/liveness.h"
 
-#include "store/local/gc/links.h"
+#include "store/local/gc/roots.h"
 #include "store/local/record.h"
 #include "store/local/session.h"
 #include "store/util/text.h"

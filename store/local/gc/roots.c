@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "store/format/tree.h"
-#include "store/local/gc/links.h"
 #include "store/local/range_lock.h"
 #include "store/local/transaction.h"
 #include "store/util/file.h"

@@ -1,6 +1,7 @@
 /* Roots: what keeps a path, and its closure, from the collector. */
 #pragma once
 
+#include "store/local/gc/collect.h"
 #include "store/local/store.h"
 
 /* Holds paths until the handle is closed or the process ends. They need not be valid yet. Add the
@@ -17,3 +18,9 @@ bool store_keep_roots_after_exec(struct store *store, struct error *error);
  * for as long as the link stays. It replaces an earlier link into a store, and nothing else. A link
  * below ROOT/nix/var/kiln/gcroots is a root by its place; any other is recorded there. */
 bool store_add_root(struct store *store, const char *link, const char *path, struct error *error);
+
+/* The collector's view of the roots that store_add_root made, private to this folder. */
+
+/* With `prune`, it forgets links that are gone; the gate must be closed then. */
+bool links_each_root(struct store *store, bool prune, store_root_visitor *visit, void *context,
+                     struct error *error);

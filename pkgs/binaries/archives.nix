@@ -20,7 +20,7 @@ let
   storeName = name: lib.concatStringsSep "_" (lib.splitAtMatches "[^-+._=A-Za-z0-9]" name);
 in
 rec {
-  # Where kiln lends the host's GPU driver. It is on the RPATH of every program.
+  # Where kiln exposes the host's GPU driver. It is on the RPATH of every program.
   driverFolder = "/nix/var/kiln/driver/lib";
 
   fetchurl =

@@ -1,4 +1,4 @@
-# conda-forge packages that need more than their usual mending to work from a path of their own.
+# conda-forge packages that need more than their usual patching to work from a path of their own.
 {
   # These find a dependency's files from where their own really are, past any link. So the
   # dependency, named here, shares their store path.

@@ -32,7 +32,7 @@ let
         name:
         entries.${name}.depends or (throw ''
           ${toString file} needs the ${registry} package ${name} but does not list it;
-          run 'kiln lock' to mend it'')
+          run 'kiln lock' to fix it'')
         ++ lib.optional (entries ? ${base.partOf.${name} or ""}) base.partOf.${name};
       closures = lib.mapAttrs (name: _: lib.closureBy (name: name) dependsOf [ name ]) entries;
       reaches = lib.mapAttrs (_: names: lib.genAttrs names (_: true)) closures;
