@@ -4,13 +4,11 @@
 #include "lang/host/private.h"
 
 #include <errno.h>
-#include <limits.h>
 
 #include "store/util/file.h"
+#include "store/util/link_walk.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
-
-enum { LINK_LIMIT = 40 }; /* in one path, as in Linux */
 
 /* A link such as ./result points at the physical store. */
 static char *logical_target(char *target)
@@ -23,98 +21,83 @@ static char *logical_target(char *target)
     return logical;
 }
 
-static void examine_at(struct place *place, char *physical)
+static bool examine_at(struct place *place, char *physical, struct error *error)
 {
     free(place->physical);
     place->physical = physical;
     place_observe(place, OBSERVED_KIND);
     struct stat status;
-    if (lstat(physical, &status) != 0) {
-        if (errno != ENOENT && errno != ENOTDIR)
-            host_check(error_system(&host.error, "cannot examine '%s'", place->path));
-        return;
-    }
+    if (lstat(physical, &status) != 0)
+        return errno == ENOENT || errno == ENOTDIR ||
+               error_system(error, "cannot examine '%s'", place->path);
     if (S_ISLNK(status.st_mode)) {
-        host_check(file_read_link(AT_FDCWD, physical, &place->target, &host.error));
+        if (!file_read_link(AT_FDCWD, physical, &place->target, error))
+            return false;
         place->target = logical_target(place->target);
     }
     place->kind = file_kind_of(status.st_mode);
+    return true;
 }
 
 /* An installed Nix may have paths of its own there, such as the nixpkgs that NIX_PATH names. */
-static void examine_store_path(struct place *place)
+static bool examine_store_path(struct place *place, struct error *error)
 {
-    if (object_find(symbol_from(place->path)))
-        host_check(host_flush(&host.error));
-    examine_at(place, store_physical_path(host.options.store, place->path));
-    if (place->kind == FILE_MISSING)
-        examine_at(place, text_copy(place->path));
+    if ((object_find(symbol_from(place->path)) && !host_flush(error)) ||
+        !examine_at(place, store_physical_path(host.options.store, place->path), error) ||
+        (place->kind == FILE_MISSING && !examine_at(place, text_copy(place->path), error)))
+        return false;
     if (place->kind == FILE_MISSING)
         host_observe(OBSERVED_UNREPEATABLE, place->path);
+    return true;
 }
 
-static void examine(struct place *place)
+/* The place of a path that has been walked through, or of the root. */
+static struct place *place_at(const char *path)
 {
-    const struct place *parent = place->parent;
-    if (path_is_within(STORE_DIRECTORY, place->path)) {
-        bool is_store = text_equal(place->path, STORE_DIRECTORY);
-        place->physical = text_copy(is_store ? store_directory(host.options.store) : place->path);
+    struct map_entry *entry = map_insert(&host.places, slice_of(path));
+    if (entry->value)
+        return entry->value;
+    struct place *place = entry->value = NEW(struct place);
+    place->path = entry->key;
+    place->in_store = text_starts_with(path, STORE_DIRECTORY "/");
+    if (path_is_within(STORE_DIRECTORY, path)) {
+        bool is_store = text_equal(path, STORE_DIRECTORY);
+        place->physical = text_copy(is_store ? store_directory(host.options.store) : path);
         place->kind = FILE_DIRECTORY;
-    } else if (text_equal(parent->path, STORE_DIRECTORY)) {
-        examine_store_path(place);
-    } else if (parent->kind == FILE_DIRECTORY) {
-        examine_at(place, path_join(parent->physical, path_base_name(place->path)));
     }
+    return place;
 }
 
-/* The root has no parent and an empty name. */
-static const struct place *child(const struct place *parent, struct slice name)
+static bool examine(struct place *place, struct error *error)
 {
-    struct buffer *path = &host.scratch;
-    buffer_truncate(path, 0);
-    buffer_append_text(path, parent && parent->parent ? parent->path : "");
-    buffer_append_char(path, '/');
-    buffer_append_slice(path, name);
-    if (path->length >= PATH_MAX)
-        fail("path '%.60s...' is longer than %d bytes", path->data, PATH_MAX - 1);
+    AUTO_FREE char *above = path_parent(place->path);
+    if (text_equal(above, STORE_DIRECTORY))
+        return examine_store_path(place, error);
+    const struct place *parent = place_at(above);
+    return parent->kind != FILE_DIRECTORY ||
+           examine_at(place, path_join(parent->physical, path_base_name(place->path)), error);
+}
 
-    struct map_entry *entry = map_insert(&host.places, buffer_slice(path));
-    struct place *place = entry->value;
-    if (!place) {
-        entry->value = place = NEW(struct place);
-        place->path = entry->key;
-        place->parent = parent;
-        place->in_store = text_starts_with(place->path, STORE_DIRECTORY "/");
-    }
+/* The walk passes anything, so it needs to be told only of links. */
+static bool examine_step(struct link_walk *walk, struct error *error)
+{
+    struct place *place = place_at(walk->path.data);
     /* What is missing may be built later, or its examination may have failed. */
-    if (place->kind == FILE_MISSING)
-        examine(place);
-    return place;
-}
-
-static const struct place *walk(const struct place *place, struct slice path, bool follow,
-                                unsigned *links)
-{
-    if (!place || path.data[0] == '/')
-        place = child(NULL, SLICE(""));
-    for (struct slice name; slice_next_field(&path, '/', &name);) {
-        if (slice_is(name, "..")) {
-            place = place->parent ? place->parent : place;
-        } else if (name.length > 0 && !slice_is(name, ".")) {
-            place = child(place, name);
-            if (place->kind != FILE_LINK || !(follow || path.length > 0))
-                continue;
-            if (++*links > LINK_LIMIT)
-                fail("too many levels of symbolic links at '%s'", place->path);
-            place = walk(place->parent, slice_of(place->target), true, links);
-        }
-    }
-    return place;
+    if (place->kind == FILE_MISSING && !examine(place, error))
+        return false;
+    if (place->kind == FILE_LINK)
+        walk->last = (struct link_step){.type = S_IFLNK, .target = text_copy(place->target)};
+    return true;
 }
 
 static const struct place *reach(const char *path, bool follow)
 {
-    return walk(NULL, slice_of(path), follow, &(unsigned){0});
+    struct link_walk walk = {.keep_last = !follow, .past_missing = true, .examine = examine_step};
+    const struct place *place =
+        link_walk(&walk, path, &host.error) ? place_at(walk.path.data) : NULL;
+    link_walk_free(&walk);
+    host_check(place);
+    return place;
 }
 
 static const struct object *containing_object(const struct place *place)

@@ -12,7 +12,6 @@
 struct place {
     const char *path; /* logical */
     char *physical;
-    const struct place *parent;
     char *target; /* of a link */
     enum file_kind kind;
     bool in_store; /* strictly below the store's directory, and so immutable */

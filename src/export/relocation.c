@@ -13,8 +13,6 @@
 
 #define SCRATCH "relocated"
 
-enum { LINK_LIMIT = 40 };
-
 char *relocation_route(const struct relocation *relocation, const char *name, struct slice path)
 {
     const struct component *component = inventory_find(&relocation->job->inventory, path);
@@ -61,21 +59,15 @@ static bool blot(const struct export_job *job, int descriptor, const struct elf 
     return true;
 }
 
-/* Links in the store lead to logical paths, so they are followed by hand. */
 static bool map_logical(struct store *store, struct slice path, struct slice *contents,
                         struct error *error)
 {
     AUTO_FREE char *logical = slice_copy(path);
-    for (int links = 0;; links++) {
-        AUTO_FREE char *physical = store_physical_path(store, logical);
-        AUTO_FREE char *target = NULL;
-        AUTO_ERROR ignored = {0};
-        if (links == LINK_LIMIT || !file_read_link(AT_FDCWD, physical, &target, &ignored))
-            return mapping_open(AT_FDCWD, physical, contents, error);
-        AUTO_FREE char *previous = logical;
-        AUTO_FREE char *folder = path_parent(previous);
-        logical = path_join(folder, target);
-    }
+    AUTO_FREE char *real = NULL;
+    if (!store_follow_links(store, logical, &real, error))
+        return false;
+    AUTO_FREE char *physical = store_physical_path(store, real);
+    return mapping_open(AT_FDCWD, physical, contents, error);
 }
 
 static bool add_loader_stub(const struct export_job *job, int descriptor, struct slice interpreter,

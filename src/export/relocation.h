@@ -8,7 +8,8 @@ struct relocation {
     const struct export_job *job;
     /* The name of the component's root; NULL if the host provides it. For the caller to free. */
     char *(*place)(const struct component *component);
-    /* What a program's loader becomes. With NULL, programs start the closure's own: starter.h. */
+    /* What a program's loader becomes. With NULL, programs start the closure's own: loader_stub.h.
+     */
     const char *host_loader;
     const char *driver_folders; /* what takes the place of DRIVER_FOLDER on an RPATH, or NULL */
 };

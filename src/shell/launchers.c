@@ -10,31 +10,24 @@
 #include "store/util/text.h"
 #include "store/util/user_cache.h"
 
-/* Links in the store hold logical paths, which the kernel cannot follow from here. */
-static char *follow(struct store *store, const char *logical)
+/* A directory that cannot be read has no programs. */
+static void list_programs(struct store *store, const char *logical, struct strings *names)
 {
-    enum { LINK_LIMIT = 40 };
-    AUTO_ERROR not_a_link = {0};
-    AUTO_FREE char *path = text_copy(logical);
-    for (int links = 0;; links++) {
-        AUTO_FREE char *physical = store_physical_path(store, path);
-        AUTO_FREE char *target = NULL;
-        if (links == LINK_LIMIT || !file_read_link(AT_FDCWD, physical, &target, &not_a_link) ||
-            !path_is_within(target, STORE_DIRECTORY))
-            return TAKE(physical);
-        free(path);
-        path = TAKE(target);
-    }
+    AUTO_ERROR unreadable = {0};
+    AUTO_FREE char *real = NULL;
+    if (!store_follow_links(store, logical, &real, &unreadable))
+        return;
+    AUTO_FREE char *physical =
+        path_is_within(real, STORE_DIRECTORY) ? store_physical_path(store, real) : text_copy(real);
+    directory_list(AT_FDCWD, physical, names, &unreadable);
 }
 
 /* One script serves all the programs of a directory: each launcher is a link to it. */
 static bool add_directory(struct store *store, int at, const char *script_name, const char *start,
                           const char *programs, struct error *error)
 {
-    AUTO_ERROR unreadable = {0};
     AUTO_STRINGS names = {0};
-    AUTO_FREE char *physical = follow(store, programs);
-    directory_list(AT_FDCWD, physical, &names, &unreadable);
+    list_programs(store, programs, &names);
     AUTO_BUFFER script = {0};
     buffer_append_text(&script, start);
     script_append_word(&script, programs);

@@ -1,10 +1,9 @@
 /* Between logical paths and the names of files. */
 #include "store/local/handle.h"
 #include "store/util/file.h"
+#include "store/util/link_walk.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
-
-enum { LINK_LIMIT = 40 };
 
 char *store_physical_path(const struct store *store, const char *path)
 {
@@ -19,35 +18,59 @@ bool store_path_in_file_name(const char *file, struct store_path *path)
     return false;
 }
 
-/* Replaces the first link in a file name by its target; NULL if there is none. `realpath` would
- * follow links inside a store path too, and those lead to logical paths, which are not on disk. */
-static char *follow_first_link(const char *file)
+struct store_walk {
+    struct link_walk walk;
+    const struct store *store;
+    struct store_path *found;
+};
+
+static void store_walk_free(struct store_walk *search)
 {
-    for (const char *end = file; *end;) {
-        end = strchrnul(end + 1, '/');
-        AUTO_FREE char *link = slice_copy((struct slice){file, (size_t)(end - file)});
-        AUTO_FREE char *target = NULL;
-        AUTO_ERROR ignored = {0};
-        if (!file_read_link(AT_FDCWD, link, &target, &ignored))
-            continue;
-        AUTO_FREE char *parent = path_parent(link);
-        AUTO_FREE char *head = path_join(parent, target);
-        AUTO_FREE char *whole = text_format("%s%s", head, end);
-        return path_normalise(slice_of(whole));
+    link_walk_free(&search->walk);
+}
+
+static bool examine_logical(struct link_walk *walk, struct error *error)
+{
+    const char *path = walk->path.data;
+    if (path_is_within(STORE_DIRECTORY, path)) {
+        walk->last.type = S_IFDIR;
+        return true;
     }
-    return NULL;
+    if (!path_is_within(path, STORE_DIRECTORY))
+        return link_walk_examine_file(walk, path, error);
+    const struct store *store = CONTAINER_OF(walk, struct store_walk, walk)->store;
+    AUTO_FREE char *physical = store_physical_path(store, path);
+    return link_walk_examine_file(walk, physical, error);
+}
+
+bool store_follow_links(const struct store *store, const char *path, char **real,
+                        struct error *error)
+{
+    CLEANUP(store_walk_free)
+    struct store_walk search = {{.examine = examine_logical}, .store = store};
+    if (!link_walk(&search.walk, path, error))
+        return false;
+    *real = buffer_take(&search.walk.path);
+    return true;
+}
+
+/* It looks at what is left of the name too: a store's directory may itself be a link. */
+static bool stop_at_store_path(struct link_walk *walk, struct error *error)
+{
+    AUTO_FREE char *whole = text_format("%s%s", walk->path.data, walk->rest);
+    AUTO_FREE char *normal = path_normalise(slice_of(whole));
+    walk->last.stop =
+        store_path_in_file_name(normal, CONTAINER_OF(walk, struct store_walk, walk)->found);
+    return walk->last.stop || link_walk_examine_file(walk, walk->path.data, error);
 }
 
 bool store_path_behind_links(const char *file, struct store_path *path)
 {
-    AUTO_FREE char *current = text_copy(file);
-    for (unsigned links = 0; current && links <= LINK_LIMIT; links++) {
-        if (store_path_in_file_name(current, path))
-            return true;
-        AUTO_FREE char *previous = current;
-        current = follow_first_link(previous);
-    }
-    return false;
+    AUTO_ERROR ignored = {0};
+    CLEANUP(store_walk_free)
+    struct store_walk search = {
+        {.past_files = true, .past_missing = true, .examine = stop_at_store_path}, .found = path};
+    return link_walk(&search.walk, file, &ignored) && search.walk.last.stop;
 }
 
 bool store_resolve(struct store *store, const char *typed, char **path, struct error *error)

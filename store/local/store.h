@@ -42,6 +42,12 @@ const char *store_state_directory(const struct store *store); /* ROOT/nix/var/ki
 /* Where a logical path, or a file below one, is on disk. For the caller to free. */
 char *store_physical_path(const struct store *store, const char *path);
 
+/* Follows every link in a logical path, as a program would that sees this store at /nix/store and
+ * the machine's own files around it. `*real` is logical too, and its last component may be missing.
+ */
+bool store_follow_links(const struct store *store, const char *path, char **real,
+                        struct error *error);
+
 /* The store path that a user means: a logical or physical path, a file below one, or a chain of
  * links such as "./result" that leads there. It need not be valid. */
 bool store_resolve(struct store *store, const char *typed, char **path, struct error *error);

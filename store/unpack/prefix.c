@@ -1,16 +1,14 @@
 #include "store/unpack/prefix.h"
 
-#include <limits.h>
-#include <unistd.h>
+#include <errno.h>
 
 #include "store/format/store_path.h"
 #include "store/format/tree_writer.h"
 #include "store/local/store.h"
 #include "store/util/file.h"
+#include "store/util/link_walk.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
-
-enum { LINK_LIMIT = 40 };
 
 bool prefix_locate_input(const struct builtin_job *job, const char *path, enum prefix_entry wanted,
                          char **physical, struct error *error)
@@ -60,16 +58,6 @@ void prefixes_free(struct prefixes *prefixes)
     free(prefixes->items);
 }
 
-/* Removes the last component, unless that would leave fewer than `floor` bytes. */
-static bool step_up(struct buffer *path, size_t floor)
-{
-    if (path->length <= floor)
-        return false;
-    const char *slash = strrchr(path->data, '/');
-    buffer_truncate(path, slash ? (size_t)(slash - path->data) : 0);
-    return true;
-}
-
 char *prefix_name_from(const char *folder, struct slice relative)
 {
     AUTO_FREE char *joined = text_format("%s/%.*s", folder, SLICE_PRINT(relative));
@@ -77,8 +65,10 @@ char *prefix_name_from(const char *folder, struct slice relative)
     struct slice rest = slice_of(joined), component;
     while (slice_next_field(&rest, '/', &component)) {
         if (slice_is(component, "..")) {
-            if (!step_up(&name, 0))
+            if (name.length == 0)
                 return NULL;
+            const char *slash = strrchr(name.data, '/');
+            buffer_truncate(&name, slash ? (size_t)(slash - name.data) : 0);
         } else if (component.length && !slice_is(component, ".")) {
             buffer_format(&name, "%s%.*s", name.length ? "/" : "", SLICE_PRINT(component));
         }
@@ -86,46 +76,21 @@ char *prefix_name_from(const char *folder, struct slice relative)
     return buffer_take(&name);
 }
 
-/* Walks `rest` from the directory `path`, whose first `floor` bytes are the prefix itself. */
-static enum prefix_entry resolve(struct buffer *path, size_t floor, struct slice rest, int *links)
-{
-    enum prefix_entry entry = PREFIX_DIRECTORY;
-    struct slice component;
-    while (entry != PREFIX_NOTHING && entry != PREFIX_ELSEWHERE &&
-           slice_next_field(&rest, '/', &component)) {
-        if (!component.length || slice_is(component, "."))
-            continue;
-        if (slice_is(component, "..")) {
-            entry = step_up(path, floor) ? PREFIX_DIRECTORY : PREFIX_NOTHING;
-            continue;
-        }
-        buffer_format(path, "/%.*s", SLICE_PRINT(component));
-        struct stat status;
-        if (lstat(path->data, &status) != 0)
-            return PREFIX_NOTHING;
-        entry = S_ISDIR(status.st_mode) ? PREFIX_DIRECTORY : PREFIX_FILE;
-        if (!S_ISLNK(status.st_mode))
-            continue;
-        char target[PATH_MAX] = {0};
-        if (++*links > LINK_LIMIT || readlink(path->data, target, sizeof target - 1) < 0)
-            return PREFIX_NOTHING;
-        if (target[0] == '/')
-            return path_is_within(target, STORE_DIRECTORY) ? PREFIX_ELSEWHERE : PREFIX_NOTHING;
-        step_up(path, floor);
-        entry = resolve(path, floor, slice_of(target), links);
-    }
-    return entry;
-}
-
 enum prefix_entry prefix_look_up(const struct prefix *prefix, const char *name, char **physical)
 {
-    AUTO_BUFFER path = {0};
-    buffer_append_text(&path, prefix->physical);
-    int links = 0;
-    enum prefix_entry entry = resolve(&path, path.length, slice_of(name), &links);
-    if (physical && (entry == PREFIX_FILE || entry == PREFIX_DIRECTORY))
-        *physical = buffer_take(&path);
-    return entry;
+    /* What the built-in builders make depends on these rules, so they cannot change. */
+    AUTO_LINK_WALK walk = {.root = prefix->physical, .beneath = true, .past_files = true};
+    AUTO_ERROR failure = {0};
+    if (!link_walk(&walk, name, &failure)) {
+        bool to_store = failure.system_code == EXDEV && walk.last.target &&
+                        path_is_within(walk.last.target, STORE_DIRECTORY);
+        return to_store ? PREFIX_ELSEWHERE : PREFIX_NOTHING;
+    }
+    if (!walk.last.type)
+        return PREFIX_NOTHING;
+    if (physical)
+        *physical = link_walk_physical(&walk);
+    return S_ISDIR(walk.last.type) ? PREFIX_DIRECTORY : PREFIX_FILE;
 }
 
 const struct prefix *prefixes_find(const struct prefixes *prefixes, const char *name)
