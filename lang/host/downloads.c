@@ -15,7 +15,8 @@ enum { EXIT_HASH_MISMATCH = 102 }; /* as for a build */
 
 uint64_t download_lifetime(void)
 {
-    return host.options.fetch_settings->offline ? UINT64_MAX : host.options.settings->tarball_ttl;
+    return fetcher_is_offline(host.options.fetcher) ? UINT64_MAX
+                                                    : host.options.settings->tarball_ttl;
 }
 
 const char *download_link(const struct string *key)
@@ -82,12 +83,11 @@ static bool explain_refusal(const struct host_download *download, struct store_s
 
 static bool fetch(const struct host_download *download, char **path, struct error *error)
 {
-    if (!host.fetcher)
-        host.fetcher = fetcher_open(host.options.fetch_settings, host.options.reporter);
     AUTO_STAGING staging = {0};
     AUTO_FREE char *tree = NULL;
     if (!staging_create(host.options.store, &staging, error) ||
-        !fetch_to_file(host.fetcher, download->url, staging.descriptor, "download", NULL, error) ||
+        !fetch_to_file(host.options.fetcher, download->url, staging.descriptor, "download", NULL,
+                       error) ||
         (download->unpack && !unpack(&staging, download->url, &tree, error)))
         return false;
     AUTO_FREE char *file = path_join(staging.path, "download");

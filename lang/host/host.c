@@ -39,7 +39,6 @@ void host_close(void)
     map_free(&host.realised);
     free(host.pending.items);
     buffer_free(&host.pending_bytes);
-    fetcher_close(&host.fetcher);
     host = (struct host){0};
 }
 

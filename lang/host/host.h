@@ -13,8 +13,8 @@
 #include "lang/host/listing.h"
 #include "lang/host/observations.h"
 #include "lang/settings.h"
+#include "store/fetch/fetcher.h"
 #include "store/fetch/git/git.h"
-#include "store/fetch/settings.h"
 #include "store/format/derivation.h"
 #include "store/format/derived_path.h"
 #include "store/local/store.h"
@@ -24,7 +24,7 @@ struct host_options {
     struct store *store;
     struct reporter *reporter;
     const struct eval_settings *settings;
-    const struct fetch_settings *fetch_settings;
+    struct fetcher *fetcher;
     const struct strings *search_path; /* entries as --include takes them */
     struct observations *observations; /* collects what is read; may be NULL */
     bool pure;

@@ -4,7 +4,6 @@
 
 #include "lang/eval/failure.h"
 #include "lang/host/host.h"
-#include "store/fetch/fetcher.h"
 #include "store/format/derivation_hash.h"
 #include "store/util/map.h"
 
@@ -57,8 +56,6 @@ extern struct host {
     struct map realised;             /* the output paths that have been built */
     VECTOR(struct pending_file) pending;
     struct buffer pending_bytes;
-
-    struct fetcher *fetcher; /* NULL until it is needed */
 } host;
 
 /* For a call that was given `&host.error`. */

@@ -14,6 +14,7 @@ struct invocation {
     struct strings operands; /* the arguments that are not flags */
     struct reporter *reporter;
     struct store *store;           /* NULL until invocation_store opens it */
+    struct fetcher *fetcher;       /* likewise, for invocation_fetcher */
     struct build_context *context; /* likewise, for invocation_build_context */
     int exit_status;               /* used when `run` succeeds */
     VECTOR(struct deferred) deferred;

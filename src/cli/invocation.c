@@ -19,11 +19,24 @@ bool invocation_store(struct invocation *invocation, struct store **store, struc
     return true;
 }
 
+static void close_fetcher(void *fetcher)
+{
+    fetcher_close(fetcher);
+}
+
+struct fetcher *invocation_fetcher(struct invocation *invocation)
+{
+    if (!invocation->fetcher) {
+        invocation->fetcher = fetcher_open(&invocation->settings.fetch, invocation->reporter);
+        invocation_defer(invocation, close_fetcher, &invocation->fetcher);
+    }
+    return invocation->fetcher;
+}
+
 static void close_build_context(void *resource)
 {
     AUTO_FREE struct build_context *context = resource;
     substituter_close(&context->substituter);
-    fetcher_close(&context->fetcher);
 }
 
 bool invocation_build_context(struct invocation *invocation, const struct build_context **context,
@@ -36,7 +49,7 @@ bool invocation_build_context(struct invocation *invocation, const struct build_
                                      .settings = &settings->build};
         if (!invocation_store(invocation, &made.store, error))
             return false;
-        made.fetcher = fetcher_open(&settings->fetch, made.reporter);
+        made.fetcher = invocation_fetcher(invocation);
         made.substituter =
             substituter_open(&settings->cache, made.store, made.fetcher, made.reporter);
         invocation->context = NEW(struct build_context);

@@ -1,4 +1,5 @@
-/* What a command works with, each opened on first use: the store, the builder and a cache. */
+/* What a command works with, each opened on first use: the store, the fetcher, the builder and a
+ * cache. */
 #pragma once
 
 #include "src/cli/command.h"
@@ -10,8 +11,12 @@
  */
 bool invocation_store(struct invocation *invocation, struct store **store, struct error *error);
 
-/* The same one on every call, so that connections are reused and a cache that is down is tried only
- * once. It costs nothing until it is used. */
+/* Likewise. Evaluation, solvers, substitution and builds all share its connections, and what it has
+ * learnt of the machine's mirrors. */
+struct fetcher *invocation_fetcher(struct invocation *invocation);
+
+/* The same one on every call, so that a cache that is down is tried only once. It costs nothing
+ * until it is used. */
 bool invocation_build_context(struct invocation *invocation, const struct build_context **context,
                               struct error *error);
 

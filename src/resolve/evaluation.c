@@ -159,7 +159,7 @@ bool evaluation_run(struct invocation *invocation, const struct evaluation_flags
     struct host_options options = {
         .reporter = invocation->reporter,
         .settings = &settings->eval,
-        .fetch_settings = &settings->fetch,
+        .fetcher = invocation_fetcher(invocation),
         .search_path = &evaluation.search_path,
         .observations = flags->observations,
         .read_only = flags->read_only,

@@ -219,3 +219,11 @@ assert_nothing_stored() {
     fetch 'mirror://pypi/My_Project/my_project-1+cu12.whl' --mirrors "pypi=$WEB/simple"
     cmp result web/file
 }
+
+@test "evaluation and the builder share their connections" {
+    serve_web
+    printf %s "$WEB/file" >web/address
+    ATTRIBUTES="url = builtins.readFile (builtins.fetchurl url);" fetch "$WEB/address"
+    assert_requests . 2
+    assert_equal "$(requests | grep -o 'port=[0-9]*' | sort -u | wc -l)" 1
+}

@@ -228,7 +228,6 @@ static bool prepare_folders(struct solver_run *run, const struct solver *solver,
 
 static void solver_run_free(struct solver_run *run)
 {
-    fetcher_close(&run->fetcher);
     strings_free(&run->addresses);
     free(run->home);
     free(run->cache);
@@ -243,8 +242,7 @@ bool solver_solve(const struct solve_request *solve, json_t *packages, struct er
     const struct solver *solver = &solvers[solve->registry];
     AUTO_CLOSE int lock = -1;
     CLEANUP(solver_run_free)
-    struct solver_run run = {
-        solve, .fetcher = fetcher_open(&invocation->settings.fetch, invocation->reporter)};
+    struct solver_run run = {solve, .fetcher = invocation_fetcher(invocation)};
     prepare_variables(&run);
     if (!mirrors_addresses(fetcher_mirrors(run.fetcher), solver->mirror, solve->date,
                            &run.addresses, error) ||

@@ -7,7 +7,7 @@
 
 struct solver_run {
     const struct solve_request *solve;
-    struct fetcher *fetcher;
+    struct fetcher *fetcher;  /* borrowed */
     struct strings addresses; /* of the mirror; they may hold passwords, so never pass them as
                                  arguments, which other users can read */
     char *cache;              /* this solver's folder of indexes, ours alone while we run */
