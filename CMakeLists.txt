@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(kiln VERSION 0.1.0 LANGUAGES C)
 
 option(KILN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(KILN_SANITIZE_THREADS "Build with ThreadSanitizer, which excludes KILN_SANITIZE" OFF)
 option(KILN_STATIC "Link the libraries that every run needs statically, which halves the start" OFF)
 option(KILN_FUZZ "Link the targets in tests/fuzz with libFuzzer; needs Clang" OFF)
 option(KILN_TESTS "Build the tests" ON)
@@ -23,6 +24,13 @@ if(KILN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
   # GCC defines this itself, and Clang does not.
   add_compile_definitions($<$<C_COMPILER_ID:Clang>:__SANITIZE_ADDRESS__>)
+endif()
+if(KILN_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+  # The sanitizer takes every clone() for a fork, which ruins its state in a child that shares
+  # memory. It does not intercept glibc's other name for the call.
+  add_compile_definitions(clone=__clone)
 endif()
 if(KILN_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
