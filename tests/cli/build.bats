@@ -127,7 +127,7 @@ NIX
     assert_equal "$(<"$(built good)")" data
     run -102 kiln build -f . wrong
     assert_contains "$output" "expected: $(kiln hash convert --hash-algo sha256 "$right")"
-    assert_contains "$output" "actual: $(echo other >other && kiln hash file other)"
+    assert_contains "$output" "actual: $(echo other >other; kiln hash file other)"
     assert_not_stored wrong
     run -102 kiln build -f . tree
     run -100 kiln build -f . folder

@@ -190,7 +190,7 @@ signers() {
     kiln build --store bob -f "$RECIPES" unsteady application --max-jobs 0
     kiln copy --store bob --to "$CACHE?secret-key=$KEYS/bob" "$APPLICATION"
     run -104 attest bob unsteady application
-    assert_equal "$(cat cache/*.narinfo | grep -c Sig:.bob)" 0
+    assert_equal "$(cat cache/*.narinfo | count_lines Sig:.bob)" 0
     attest bob application
     assert_equal "$(signers "$LIBRARY")" "ada bob"
 }

@@ -140,10 +140,10 @@ with_devices() {
     export KILN_DRIVER_PATH=$PWD/lib
     install_driver lib
     with_devices kiln build -f . plain cuda rocm
-    assert_equal "$(grep -cE 'nvidia|kfd|dri|cuda|^/sys' result)" 0
+    assert_equal "$(count_lines -E 'nvidia|kfd|dri|cuda|^/sys' result)" 0
     assert_equal "$(grep -E 'nvidia|kfd|render|card|hostonly|^devices' result-1 | xargs)" \
         "kfd nvidia0 nvidiactl renderD128 devices libnvidia-gpucomp.so.550.54.15"
-    assert_contains "$(<result-1)" "$(cd lib && wc -c libcuda.so.1)"
+    assert_contains "$(<result-1)" "$(cd lib; wc -c libcuda.so.1)"
     grep -q kfd result-2
 }
 

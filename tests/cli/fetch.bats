@@ -25,7 +25,7 @@ fetch() {
 }
 
 assert_nothing_stored() {
-    assert_equal "$(find "$KILN_STORE" -name '*-file' -o -type f -exec grep -lx 12345 {} +)" ""
+    assert_equal "$(find "$KILN_STORE" -name '*-file' -print -o -type f -exec grep -qx 12345 {} \; -print)" ""
 }
 
 @test "a download is stored, and then needs no server" {

@@ -19,7 +19,7 @@ terminal() {
 }
 
 screen_shows() {
-    terminal capture-pane -p | grep -qE -- "$1"
+    terminal capture-pane -p | grep -E -- "$1" >/dev/null
 }
 
 at_prompt() {

@@ -27,7 +27,7 @@ NIX
 
 # The length of the sleep tells this test's builders from any others.
 sleepers_are() {
-    (($(pgrep --count --full --exact "busybox sleep 9$$") == $1))
+    (($(pgrep --count --full --exact "busybox sleep 9$$" || true) == $1))
 }
 
 write_sleeper() {
@@ -128,7 +128,7 @@ NIX
 @test "on a terminal the display is live, and the key Ctrl-C ends the build" {
     write_sleeper
     terminal() { tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@" 3>&-; }
-    screen_shows() { terminal capture-pane -p | grep -q "$1"; }
+    screen_shows() { terminal capture-pane -p | grep "$1" >/dev/null; }
     terminal new-session -d 'trap : INT; env --default-signal=INT kiln build -f . slow; echo "status $?"; read -r _'
     wait_until sleepers_are 2
     wait_until screen_shows slow
@@ -181,7 +181,7 @@ NIX
 }
 
 @test "the memory of a large evaluation is given back before a long build" {
-    ! ldd "$KILN" | grep -q libasan || skip "the sanitizer holds on to freed memory"
+    skip_if_sanitized "the sanitizer holds on to freed memory"
     packages <<'NIX'
 large = builtins.genList (n: { inherit n; text = toString n; }) 2000000;
 slow = make "slow" { size = builtins.deepSeq large (builtins.length large); } "echo started; sleep 1000";

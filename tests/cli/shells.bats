@@ -43,7 +43,7 @@ greets() {
 }
 
 screen_has() {
-    "${TERMINAL[@]}" capture-pane -p -J | grep -q -- "$1"
+    "${TERMINAL[@]}" capture-pane -p -J | grep -- "$1" >/dev/null
 }
 
 @test "a command gets the tools, the variables, the host and its arguments" {

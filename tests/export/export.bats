@@ -122,7 +122,7 @@ conda_install() {
     assert_equal "$(head -n 1 prefix/bin/script)" "#!$PWD/prefix/bin/bash"
     assert_equal "$(<prefix/lib/pkgconfig/toolbox.pc)" "libdir=$PWD/prefix/lib"
     assert_contains "$(ldd prefix/bin/cuda-saxpy)" "$PWD/prefix/bin/../lib/libcudart.so.12"
-    assert_contains "$(prefix/bin/cuda-saxpy 2>&1)" "cuda-saxpy: "
+    assert_contains "$(prefix/bin/cuda-saxpy 2>&1 || true)" "cuda-saxpy: "
     run ! grep -l /nix/store prefix/bin/{toolbox,fixed,cuda-saxpy} prefix/lib/libgreeting.so
     assert_equal "$(jq -c '[."packages.conda"[].constrains[]] | unique' conda/linux-64/repodata.json)" \
         '["cuda-version >=12,<13","old-toolbox <0a0"]'

@@ -24,7 +24,7 @@ amd_targets() {
     objcopy -O binary --only-section=.hip_fatbin "$1" "$bundle"
     for entry in $("${bundler[@]}" --list | grep amdgcn); do
         "${bundler[@]}" --unbundle "--targets=$entry" "--output=$code"
-        readelf --dyn-syms --wide "$code" | grep -q " $2\.kd$" || continue
+        readelf --dyn-syms --wide "$code" | grep " $2\.kd$" >/dev/null || continue
         in_store "$hip/bin/llvm-readelf" --notes "$code" | sed -n 's/.*amdhsa.target: .*--\(gfx[^'\'']*\).*/\1/p'
     done | LC_ALL=C sort | xargs
 }

@@ -77,14 +77,14 @@ refuses() {
 }
 
 @test "running out of memory is an error" {
-    ! ldd "$KILN" | grep -q libasan || skip "the sanitizer needs more addresses than the cap allows"
+    skip_if_sanitized "the sanitizer needs more addresses than the cap allows"
     ulimit -v 600000
     refuses 'out of memory' --expr 'let double = s: if s == "" then s else double (s + s); in double "ab"'
     refuses 'out of memory' --expr 'builtins.length (builtins.genList (x: x) 20000000)'
 }
 
 @test "garbage does not pile up" {
-    ! ldd "$KILN" | grep -q libasan || skip "the sanitizer needs more addresses than the cap allows"
+    skip_if_sanitized "the sanitizer needs more addresses than the cap allows"
     ulimit -v 500000
     gives 20000000 --expr \
         "builtins.foldl' (sum: _: sum + builtins.length (builtins.genList (x: x) 1000)) 0 (builtins.genList (x: x) 20000)"

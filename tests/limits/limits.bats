@@ -6,7 +6,7 @@ load ../support/common
 load ../support/web
 
 setup() {
-    ! ldd "$KILN" | grep -q libasan || skip "the sanitizer needs more addresses than the cap allows"
+    skip_if_sanitized "the sanitizer needs more addresses than the cap allows"
     isolate
 }
 

@@ -72,5 +72,5 @@ C
     local first
     first=$(hashes)
     [[ $first ]]
-    assert_equal "$(umask 077 && KILN_STORE=$BATS_FILE_TMPDIR/second hashes)" "$first"
+    assert_equal "$(umask 077; KILN_STORE=$BATS_FILE_TMPDIR/second hashes)" "$first"
 }

@@ -47,5 +47,5 @@ teardown_file() {
     run -0 --separate-stderr kiln develop --mirrors file:///absent -c printenv WORD
     assert_equal "$output" second
     # shellcheck disable=SC2154 # `run` sets it.
-    assert_equal "$(grep -v shell-environment <<<"$stderr" | grep -c /nix/store)" 0
+    assert_equal "$(sed /shell-environment/d <<<"$stderr" | count_lines /nix/store)" 0
 }

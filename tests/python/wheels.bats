@@ -56,7 +56,7 @@ wheel_of() {
     for folder in $(kiln eval -f "$PROJECT/pkgs" examples.cuda-wheels --raw \
         --apply 'set: toString (builtins.filter (name: set.${name} ? wheels) (builtins.attrNames set))'); do
         wheels+=("$(wheel_of package "examples.cuda-wheels.$folder.wheels")")
-        assert_equal "$(unzip -p "${wheels[-1]}" | grep -ac /nix/store)" 0
+        assert_equal "$(unzip -p "${wheels[-1]}" | count_lines -a /nix/store)" 0
         assert_lacks "$(unzip -Z1 "${wheels[-1]}")" libcuda-
     done
     assert_equal "$(printf '%s\n' "${wheels[@]##*/}" | cut -d- -f3 | xargs)" "py3 cp310 cp311 cp312 cp313"

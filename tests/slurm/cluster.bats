@@ -279,7 +279,7 @@ NIX
     wrap_sbatch
     BUILDERS+="&max-submitted=4"
     remote chain free
-    assert_equal "$(grep -o 'job-name=kiln-[^-]*' submitted | head -4 | cut -d- -f3 | xargs)" "link1 link2 link3 free"
+    assert_equal "$(grep -o 'job-name=kiln-[^-]*' submitted | sed -n 1,4p | cut -d- -f3 | xargs)" "link1 link2 link3 free"
 }
 
 @test "--rebuild compares two nodes, even for a result that was there" {

@@ -7,6 +7,21 @@ KILN=${KILN:-$PROJECT/build/kiln}
 # Resolved before `isolate` moves the home directory.
 export KILN_DEV_CACHE=${KILN_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kiln-dev}
 
+# Bash drops the status of `$(...)` in an argument, of `<(...)`, and of all but the end of a pipeline,
+# so a check of their text could pass because the command had failed. Here any of them fails the
+# test, at any depth. Where failure is expected, say so as anywhere else: `$(command || true)`.
+set -o pipefail
+trap 'exit 1' USR1
+fail_if_output_is_read() {
+    if ((BASH_SUBSHELL)) && [[ -p /dev/stdout && ! ${failure_is_expected-} ]]; then
+        echo "line ${BASH_LINENO[0]}: the test reads the output of a command that failed: $BASH_COMMAND" >&2
+        kill -USR1 $$
+    fi
+}
+# Subshells inherit bats's ERR trap. It is set after this file is loaded, so only an alias adds to it.
+shopt -s expand_aliases
+alias bats_error_trap='bats_error_trap; fail_if_output_is_read'
+
 # Gives the test an empty home, store and working directory, and none of the user's settings.
 # From `setup_file`, pass "$BATS_FILE_TMPDIR".
 isolate() {
@@ -41,9 +56,19 @@ assert_lacks() {
     [[ $1 != *"$2"* ]] || { printf 'did not expect: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
 }
 
+# count_lines [GREP FLAG...] PATTERN [FILE] prints how many match. Unlike for grep, none is no failure.
+count_lines() {
+    grep --count "$@" || (($? == 1))
+}
+
+# skip_if_sanitized REASON
+skip_if_sanitized() {
+    [[ $(ldd "$KILN") != *libasan* ]] || skip "$1"
+}
+
 # wait_until COMMAND... retries for up to 30 seconds.
 wait_until() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + 30)) failure_is_expected=1
     until "$@"; do
         ((SECONDS < deadline)) || { echo "gave up waiting for: $*" >&2 && return 1; }
         sleep 0.05

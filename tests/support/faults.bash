@@ -118,7 +118,7 @@ survive_writers() {
         wait "$writer" || { cat log-* && return 1; }
     done
     assert_equal "$(cat log-* | grep -c "^building '")" 4
-    assert_equal "$(cat log-* | grep -cE 'busy|locked|warning:')" 0
+    assert_equal "$(cat log-* | count_lines -E 'busy|locked|warning:')" 0
     assert_store_sound
     for writer in $(seq "$1"); do assert_result_whole "own-$writer"; done
 }
