@@ -2,6 +2,7 @@
 
 #include "src/cli/invocation.h"
 #include "src/doctor/gpu.h"
+#include "store/gpu/driver_prepare.h"
 #include "store/local/commit.h"
 #include "store/sandbox/sandbox.h"
 #include "store/util/text.h"
@@ -77,6 +78,7 @@ static bool run(struct invocation *invocation, struct error *error)
         return false;
     AUTO_JSON *diagnosis = json_array();
     AUTO_DRIVER driver = driver_find(&invocation->settings.build.driver_path);
+    driver_prepare(&driver, store_state_directory(store), invocation->reporter);
     AUTO_ERROR refusal = {0};
     if (examine_building(store, diagnosis)) {
         if (view_enter(store_directory(store), &driver, invocation->reporter, &refusal))

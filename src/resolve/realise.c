@@ -8,6 +8,7 @@
 #include "src/cli/invocation.h"
 #include "store/cache/substituter.h"
 #include "store/gpu/driver_fit.h"
+#include "store/gpu/driver_prepare.h"
 #include "store/local/gc/roots.h"
 #include "store/realise/realise.h"
 #include "store/realise/repair.h"
@@ -105,9 +106,10 @@ bool invocation_execute(struct invocation *invocation, char *const *arguments, s
     struct store *store;
     progress_stop(invocation->reporter);
     AUTO_DRIVER driver = driver_find(&invocation->settings.build.driver_path);
-    if (!invocation_store(invocation, &store, error) ||
-        !store_keep_roots_after_exec(store, error) ||
-        !view_enter(store_directory(store), &driver, invocation->reporter, error))
+    if (!invocation_store(invocation, &store, error) || !store_keep_roots_after_exec(store, error))
+        return false;
+    driver_prepare(&driver, store_state_directory(store), invocation->reporter);
+    if (!view_enter(store_directory(store), &driver, invocation->reporter, error))
         return false;
     const char *program = strchr(arguments[0], '/') ? arguments[0] : NULL;
     AUTO_ERROR misfit = {0};

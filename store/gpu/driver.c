@@ -2,13 +2,14 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <unistd.h>
 
 #include "store/elf/loader_cache.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
+
+#define MANAGEMENT_LIBRARY "libnvidia-ml.so.1"
 
 /* NixOS and WSL. Their own programs look here first, and a distribution's copy would not work. */
 static const char *const preferred_folders[] = {"/run/opengl-driver/lib", "/usr/lib/wsl/lib"};
@@ -20,7 +21,7 @@ static const char *const usual_folders[] = {
 };
 
 /* The driver opens siblings by name, and new releases add some, so whole families are exposed. */
-static const char *const lent_patterns[] = {
+static const char *const exposed_patterns[] = {
     "libcuda.so*",    "libcudadebugger.so*", "libnvidia-*.so*",  "libnvcuvid.so*",
     "libnvoptix.so*", "libdxcore.so",        "libnvdxgdmal.so*",
 };
@@ -41,7 +42,7 @@ bool driver_owns_library(const char *name)
 {
     /* The first test spares thousands of names the patterns. */
     return text_starts_with(name, "lib") && name[3] && strchr("cdn", name[3]) &&
-           matches_any(name, lent_patterns, ARRAY_LENGTH(lent_patterns)) &&
+           matches_any(name, exposed_patterns, ARRAY_LENGTH(exposed_patterns)) &&
            !matches_any(name, foreign_patterns, ARRAY_LENGTH(foreign_patterns));
 }
 
@@ -53,75 +54,88 @@ const char *driver_library(const struct driver *driver, const char *name)
     return NULL;
 }
 
-static void add_siblings(struct driver *driver, const char *library)
+/* Whether one of the first `count` libraries is `name` but for what follows ".so". */
+static bool has_family(const struct driver *driver, size_t count, const char *name)
 {
-    AUTO_FREE char *folder = path_parent(library);
+    size_t length = strstr(name, ".so") + strlen(".so") - name;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(path_base_name(driver->libraries.items[i]), name, length) == 0)
+            return true;
+    return false;
+}
+
+/* The first `settled` libraries come from another folder, perhaps of another release. A second name
+ * for one of those would load both; a name with the release in it is asked for by no one else. */
+static void add_siblings(struct driver *driver, const char *folder, size_t settled)
+{
     DIR *listing = opendir(folder);
     if (!listing)
         return;
-    for (struct dirent *entry; (entry = readdir(listing));)
-        if (driver_owns_library(entry->d_name) && !driver_library(driver, entry->d_name))
-            strings_add_owned(&driver->libraries, path_join(folder, entry->d_name));
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        if (driver_owns_library(name) && !driver_library(driver, name) &&
+            (fnmatch("*.so.[0-9][0-9][0-9]*", name, 0) == 0 || !has_family(driver, settled, name)))
+            strings_add_owned(&driver->libraries, path_join(folder, name));
+    }
     closedir(listing);
 }
 
-/* The toolkit's stub has the driver's name, and fails every call. */
-static bool adopt(struct driver *driver, const char *library)
+/* Returns `library` if it is real, with its siblings added. The toolkit's stub has the driver's
+ * name, and fails every call. */
+static char *adopt(struct driver *driver, const char *library)
 {
     AUTO_FREE char *real = library && access(library, R_OK) == 0 ? realpath(library, NULL) : NULL;
     if (!real || strstr(real, "/stubs/"))
-        return false;
-    driver->cuda = text_copy(library);
-    add_siblings(driver, library);
+        return NULL;
+    size_t settled = driver->libraries.count;
+    AUTO_FREE char *folder = path_parent(library);
+    add_siblings(driver, folder, settled);
 
     /* Debian keeps the files in a folder of their own, and links only some to the usual one. */
-    AUTO_FREE char *folder = path_parent(library);
     AUTO_FREE char *real_folder = realpath(folder, NULL);
     AUTO_FREE char *home = path_parent(real);
     if (real_folder && !text_equal(real_folder, home))
-        add_siblings(driver, real);
-    return true;
+        add_siblings(driver, home, settled);
+    return text_copy(library);
 }
 
-static bool adopt_first(struct driver *driver, const char *const *folders, size_t count)
+static char *adopt_first(struct driver *driver, const char *name, const char *const *folders,
+                         size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
+    char *adopted = NULL;
+    for (size_t i = 0; i < count && !adopted; i++) {
         AUTO_FREE char *folder = NULL;
         AUTO_ERROR ignored = {0};
-        AUTO_FREE char *library = path_absolute(folders[i], &folder, &ignored)
-                                      ? path_join(folder, DRIVER_CUDA_LIBRARY)
-                                      : NULL;
-        if (adopt(driver, library))
-            return true;
+        AUTO_FREE char *library =
+            path_absolute(folders[i], &folder, &ignored) ? path_join(folder, name) : NULL;
+        adopted = adopt(driver, library);
     }
-    return false;
+    return adopted;
+}
+
+static char *adopt_from_system(struct driver *driver, const char *name)
+{
+    char *adopted = adopt_first(driver, name, preferred_folders, ARRAY_LENGTH(preferred_folders));
+    if (adopted)
+        return adopted;
+    AUTO_FREE char *cached = loader_cache_find(name);
+    return adopt(driver, cached)
+               ?: adopt_first(driver, name, usual_folders, ARRAY_LENGTH(usual_folders));
 }
 
 struct driver driver_find(const struct strings *folders)
 {
     struct driver driver = {0};
-    if (folders->count) {
-        adopt_first(&driver, (const char *const *)folders->items, folders->count);
-    } else if (!adopt_first(&driver, preferred_folders, ARRAY_LENGTH(preferred_folders))) {
-        AUTO_FREE char *cached = loader_cache_find(DRIVER_CUDA_LIBRARY);
-        if (!adopt(&driver, cached))
-            adopt_first(&driver, usual_folders, ARRAY_LENGTH(usual_folders));
-    }
+    const char *const *named = (const char *const *)folders->items;
+    driver.cuda = folders->count ? adopt_first(&driver, DRIVER_CUDA_LIBRARY, named, folders->count)
+                                 : adopt_from_system(&driver, DRIVER_CUDA_LIBRARY);
+    /* cuda-compat has a newer libcuda only, and leaves the rest to the installed driver. */
+    if (driver.cuda)
+        driver.management =
+            text_copy(driver_library(&driver, MANAGEMENT_LIBRARY))
+                ?: adopt_first(&driver, MANAGEMENT_LIBRARY, named, folders->count)
+                       ?: adopt_from_system(&driver, MANAGEMENT_LIBRARY);
     return driver;
-}
-
-void driver_list_devices(struct strings *paths)
-{
-    /* On WSL, the library that is exposed opens the real one below /usr/lib/wsl/drivers. */
-    static const char *const patterns[] = {"/dev/nvidia*", DRIVER_AMD_DEVICE, "/dev/dri/renderD*",
-                                           "/dev/dxg", "/usr/lib/wsl/drivers"};
-    for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++) {
-        glob_t found;
-        if (glob(patterns[i], 0, NULL, &found) == 0)
-            for (size_t j = 0; j < found.gl_pathc; j++)
-                strings_add(paths, found.gl_pathv[j]);
-        globfree(&found);
-    }
 }
 
 bool driver_has_amd(void)
@@ -172,6 +186,7 @@ bool driver_put_in_place(const struct driver *driver, struct error *error)
 void driver_free(struct driver *driver)
 {
     free(TAKE(driver->cuda));
+    free(TAKE(driver->management));
     strings_free(&driver->libraries);
 }
 

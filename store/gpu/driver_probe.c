@@ -12,8 +12,6 @@
 #include "store/util/path.h"
 #include "store/util/text.h"
 
-#define AMD_NODES "/sys/class/kfd/kfd/topology/nodes"
-
 enum { GPU_LIMIT = 64, PATIENCE_SECONDS = 60, SYSTEM_FILE_LIMIT = 64 * 1024 };
 
 /* Numbers of CUDA's driver interface. */
@@ -131,7 +129,7 @@ bool driver_probe_nvidia(const struct driver *driver, struct driver_report *repo
 /* A node states gfx90a as 90010. Those of processors state 0. */
 static void add_amd_node(const char *node, struct strings *gpus)
 {
-    AUTO_FREE char *path = text_format(AMD_NODES "/%s/properties", node);
+    AUTO_FREE char *path = text_format(DRIVER_AMD_NODES "/%s/properties", node);
     AUTO_BUFFER text = {0};
     AUTO_ERROR hidden = {0}; /* as the GPUs of other jobs are */
     file_read(AT_FDCWD, path, SYSTEM_FILE_LIMIT, &text, &hidden);
@@ -152,7 +150,7 @@ bool driver_probe_amd(struct driver_report *report, struct error *error)
     AUTO_ERROR absent = {0};
     if (file_read(AT_FDCWD, "/sys/module/amdgpu/version", SYSTEM_FILE_LIMIT, &version, &absent))
         report->release = slice_copy(slice_trim(buffer_slice(&version)));
-    directory_list(AT_FDCWD, AMD_NODES, &nodes, &absent);
+    directory_list(AT_FDCWD, DRIVER_AMD_NODES, &nodes, &absent);
     VECTOR_EACH (node, &nodes)
         add_amd_node(*node, &report->gpus);
     if (access(DRIVER_AMD_DEVICE, R_OK | W_OK) == 0)

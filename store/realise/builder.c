@@ -6,7 +6,7 @@
 
 #include "store/fetch/certificates.h"
 #include "store/fetch/fetcher.h"
-#include "store/gpu/driver.h"
+#include "store/gpu/exposure.h"
 #include "store/realise/builder_env.h"
 #include "store/realise/log.h"
 #include "store/realise/system_features.h"
@@ -137,11 +137,6 @@ bool builder_run(struct build_run *run, struct error *error)
     };
     AUTO_FREE char *certificates = sandbox.network ? find_certificates(context) : NULL;
     sandbox.certificates = certificates;
-    AUTO_DRIVER driver = {0};
-    if (system_features_wants_gpu(attrs)) {
-        driver = driver_find(&context->settings->driver_path);
-        sandbox.gpu = &driver;
-    }
     AUTO_BUILDER_ENV env = {0};
     AUTO_STRINGS links = {0};
     AUTO_BUILD_LOG *log = NULL;
@@ -149,6 +144,14 @@ bool builder_run(struct build_run *run, struct error *error)
         !add_links(run, &links, &sandbox, error) ||
         !build_log_create(context, attrs->path, run->activity, &log, error))
         return error_context(error, "cannot build '%s'", attrs->path);
+    AUTO_GPU_EXPOSURE gpu = {0};
+    if (system_features_wants_gpu(attrs)) {
+        gpu = gpu_exposure_plan(&context->settings->driver_path,
+                                store_state_directory(context->store), !run->unconfined,
+                                context->reporter);
+        gpu_exposure_set_variables(&gpu, &env.environment);
+        sandbox.gpu = &gpu;
+    }
     sandbox.arguments = env.arguments.items;
     sandbox.environment = env.environment.items;
     sandbox.output = build_log_sink(log);

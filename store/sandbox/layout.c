@@ -5,7 +5,7 @@
 #include <sys/mount.h>
 
 #include "store/format/store_path.h"
-#include "store/gpu/driver.h"
+#include "store/gpu/exposure.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -87,23 +87,14 @@ static bool add_gpu(const struct sandbox *sandbox, struct setup *setup, struct e
             setup_mount(setup, "tmpfs", "proc/driver", MS_RDONLY, NULL);
         return true;
     }
-    AUTO_STRINGS devices = {0};
-    driver_list_devices(&devices);
-    VECTOR_EACH (device, &devices) {
-        setup_parents(setup, *device + 1);
-        if (!show(setup, *device, *device + 1, error))
+    VECTOR_EACH (file, &sandbox->gpu->files) {
+        struct stat status;
+        setup_parents(setup, file->path + 1);
+        if (stat(file->source, &status) == 0 &&
+            !setup_graft(setup, file->source, status.st_mode, file->path + 1, !file->writable,
+                         error))
             return false;
     }
-    setup_parents(setup, &(DRIVER_FOLDER "/")[1]);
-    VECTOR_EACH (library, &sandbox->gpu->libraries) {
-        AUTO_FREE char *path = path_join(&DRIVER_FOLDER[1], path_base_name(*library));
-        if (!show(setup, *library, path, error))
-            return false;
-    }
-    /* Drivers read the machine's topology here. A container may hide parts, and so forbid this. */
-    setup_add(setup, SETUP_DIRECTORY, "sys");
-    setup_mount(setup, "sysfs", "sys", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL)
-        ->optional = true;
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "store/gpu/exposure.h"
 #include "store/namespace/namespace_errors.h"
 #include "store/sandbox/filter.h"
 #include "store/sandbox/init.h"
@@ -61,7 +62,8 @@ static bool plan_unconfined(const struct sandbox *sandbox, struct setup *setup, 
                             struct error *error)
 {
     AUTO_FREE char *work = path_join(sandbox->directory, SANDBOX_WORK);
-    if (!view_plan_writable(sandbox->store_directory, sandbox->gpu, setup, namespaces, error))
+    const struct driver *driver = sandbox->gpu ? &sandbox->gpu->driver : NULL;
+    if (!view_plan_writable(sandbox->store_directory, driver, setup, namespaces, error))
         return false;
     setup_add(setup, SETUP_ENTER, work);
     return true;

@@ -29,7 +29,7 @@ struct sandbox {
     const char *store_directory;        /* physical */
     const struct strings *inputs;       /* the store paths to show, read-only */
     VECTOR(struct sandbox_alias) links; /* symbolic links to make, such as /bin/sh */
-    const struct driver *gpu; /* to expose, with the devices and /sys; NULL hides every GPU */
+    const struct gpu_exposure *gpu;     /* NULL hides every GPU */
     const char *certificates; /* with `network`: the authorities' file, absolute, or NULL */
 
     bool virtual_machines; /* shows /dev/kvm */

@@ -53,6 +53,8 @@ setUpBuild() {
   export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-315532800}
   [[ ${enableParallelBuilding-1} ]] || export NIX_BUILD_CORES=1
   export SHELL=$builder CONFIG_SHELL=$builder
+  # A build that asks for a GPU finds nvidia-smi here.
+  addToSearchPath PATH /nix/var/kiln/driver/bin
   if [[ $sysroot ]]; then
     export LOCPATH=$sysroot/usr/lib64/locale GCONV_PATH=$sysroot/usr/lib64/gconv
   fi
