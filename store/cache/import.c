@@ -19,17 +19,19 @@ enum {
 };
 
 struct import_job {
-    struct candidate *candidate;
-    struct offer *offer;
+    const struct closure_node *node;
+    const struct offer *offer; /* the chosen one */
+    struct path_info info;     /* what the store will record; borrowed from the offer */
     atomic_bool unpacked;
 };
 
 struct import_group {
     struct importer *importer;
     bool repair;
+    bool *imported;                    /* by position in the order, which spans all groups */
     VECTOR(struct import_job) jobs;    /* references first */
     VECTOR(struct import_job *) queue; /* as they are started */
-    pthread_mutex_t committing;        /* guards `committed_at`, and `imported` in the candidates */
+    pthread_mutex_t committing;        /* guards `committed_at` and `imported` */
     int64_t committed_at;
     pthread_mutex_t mutex; /* guards `budget` */
     pthread_cond_t budget_grew;
@@ -67,19 +69,16 @@ static void budget_return(struct import_group *group, uint64_t amount)
     pthread_cond_broadcast(&group->budget_grew);
 }
 
-static bool unpack_and_check(struct importer *importer, struct offer *offer, const char *name,
-                             struct activity *activity, struct error *error)
+static bool unpack_and_check(struct importer *importer, const struct import_job *job,
+                             const char *name, struct activity *activity, struct error *error)
 {
-    struct path_info *info = &offer->narinfo.info;
+    const struct offer *offer = job->offer;
     AUTO_FREE char *tree = path_join(importer->staging.path, name);
-    /* The store keeps only addresses that were proved: no signature covers them. */
-    if (!trust_is_self_certifying(info))
-        free(TAKE(info->content_address));
-    if (!cache_unpack(offer->source->cache, &offer->narinfo, importer->staging.descriptor, name,
+    if (!cache_unpack(offer->origin->cache, &offer->narinfo, importer->staging.descriptor, name,
                       activity, error) ||
-        (info->content_address && !trust_check_contents(info, tree, error)))
+        (job->info.content_address && !trust_check_contents(&job->info, tree, error)))
         return false;
-    offer->tree = TAKE(tree);
+    candidate_keep_tree(job->node->candidate, TAKE(tree));
     return true;
 }
 
@@ -93,24 +92,28 @@ static bool is_local_trouble(const struct error *error)
 static bool obtain(struct import_group *group, struct import_job *job, struct error *error)
 {
     struct importer *importer = group->importer;
-    struct reporter *reporter = importer->offers->reporter;
-    if (job->offer->tree || job->offer->source->down) {
+    struct reporter *reporter = importer->candidates->reporter;
+    struct candidate *candidate = job->node->candidate;
+    /* The store keeps only addresses that were proved: no signature covers them. */
+    if (!trust_is_self_certifying(&job->info))
+        job->info.content_address = NULL;
+    if (job->offer->tree || job->offer->origin->down) {
         report_expect(reporter, ACTIVITY_SUBSTITUTE, -1);
         job->unpacked = job->offer->tree != NULL;
         return true;
     }
     AUTO_FREE char *name = text_format("%u", importer->serial++);
     AUTO_ERROR failure = {0};
-    struct activity *activity = activity_start(reporter, ACTIVITY_SUBSTITUTE, job->candidate->path);
-    job->unpacked = unpack_and_check(importer, job->offer, name, activity, &failure);
+    struct activity *activity = activity_start(reporter, ACTIVITY_SUBSTITUTE, candidate->path);
+    job->unpacked = unpack_and_check(importer, job, name, activity, &failure);
     activity_finish(activity, job->unpacked);
     if (job->unpacked)
         return true;
     if (is_local_trouble(&failure)) {
         error_move(error, &failure);
-        return error_context(error, "cannot fetch '%s'", job->candidate->path);
+        return error_context(error, "cannot fetch '%s'", candidate->path);
     }
-    offers_withdraw(importer->offers, job->candidate, &failure);
+    candidates_withdraw(importer->candidates, candidate, &failure);
     return tree_remove(importer->staging.descriptor, name, error);
 }
 
@@ -118,14 +121,13 @@ static bool commit_ready(struct import_group *group, struct error *error)
 {
     AUTO_VECTOR(struct store_entry) entries = {0};
     VECTOR_EACH (job, &group->jobs) {
-        bool ready = job->unpacked && !job->candidate->imported;
-        VECTOR_EACH (need, &job->candidate->needs)
-            ready = ready && (*need)->imported;
+        bool ready = job->unpacked && !group->imported[job->node->position];
+        VECTOR_EACH (need, &job->node->needs)
+            ready = ready && group->imported[(*need)->position];
         if (!ready)
             continue;
-        job->candidate->imported = true;
-        VECTOR_PUSH(&entries, (struct store_entry){&job->offer->narinfo.info, job->offer->tree,
-                                                   group->repair});
+        group->imported[job->node->position] = true;
+        VECTOR_PUSH(&entries, (struct store_entry){&job->info, job->offer->tree, group->repair});
     }
     bool committed = store_commit(group->importer->store, entries.items, entries.count, error);
     /* After a failure, later commits would only complain of missing references. */
@@ -160,25 +162,28 @@ static int compare_jobs(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool import_group(struct import_group *group, const struct candidates *members,
+static bool import_group(struct import_group *group, const struct closure_order *members,
                          unsigned width, struct error *error)
 {
     struct importer *importer = group->importer;
     AUTO_STRINGS paths = {0}, invalid = {0};
     AUTO_PATH_LOCK lock = {0};
     VECTOR_EACH (member, members)
-        strings_add(&paths, (*member)->path);
+        strings_add(&paths, (*member)->candidate->path);
     strings_make_set(&paths);
     if (!path_lock_wait(importer->store, &paths, &lock, error) ||
         !store_select_invalid(importer->store, &paths, &invalid, error))
         return false;
 
     VECTOR_EACH (member, members) {
-        (*member)->imported = !group->repair && !strings_set_has(&invalid, (*member)->path);
-        if ((*member)->imported)
-            report_expect(importer->offers->reporter, ACTIVITY_SUBSTITUTE, -1);
-        else
-            VECTOR_PUSH(&group->jobs, (struct import_job){*member, (*member)->chosen, false});
+        const struct candidate *candidate = (*member)->candidate;
+        if (!group->repair && !strings_set_has(&invalid, candidate->path)) {
+            group->imported[(*member)->position] = true;
+            report_expect(importer->candidates->reporter, ACTIVITY_SUBSTITUTE, -1);
+        } else {
+            VECTOR_PUSH(&group->jobs, (struct import_job){*member, candidate->chosen,
+                                                          candidate->chosen->narinfo.info, false});
+        }
     }
     if (group->jobs.count == 0)
         return true;
@@ -191,19 +196,21 @@ static bool import_group(struct import_group *group, const struct candidates *me
            commit_ready(group, error);
 }
 
-bool import_all(struct importer *importer, const struct candidates *order, unsigned width,
-                bool repair, struct error *error)
+bool import_all(struct importer *importer, const struct closure_order *order, unsigned width,
+                bool repair, struct strings *imported, struct error *error)
 {
     if (!importer->staging.path && !staging_create(importer->store, &importer->staging, error))
         return false;
-    report_expect(importer->offers->reporter, ACTIVITY_SUBSTITUTE, (int64_t)order->count);
+    report_expect(importer->candidates->reporter, ACTIVITY_SUBSTITUTE, (int64_t)order->count);
+    AUTO_FREE bool *done = memory_zeroed(order->count, sizeof(bool));
     for (size_t first = 0; first < order->count; first += GROUP_LIMIT) {
-        struct candidates members = {order->items + first,
-                                     .count = MIN(order->count - first, GROUP_LIMIT)};
+        struct closure_order members = {order->items + first,
+                                        .count = MIN(order->count - first, GROUP_LIMIT)};
         CLEANUP(group_free)
         struct import_group group = {
             .importer = importer,
             .repair = repair,
+            .imported = done,
             .committing = PTHREAD_MUTEX_INITIALIZER,
             .mutex = PTHREAD_MUTEX_INITIALIZER,
             .budget_grew = PTHREAD_COND_INITIALIZER,
@@ -212,15 +219,16 @@ bool import_all(struct importer *importer, const struct candidates *order, unsig
         if (!import_group(&group, &members, width, error))
             return false;
     }
+    VECTOR_EACH (node, order) {
+        if (done[(*node)->position])
+            strings_add(imported, (*node)->candidate->path);
+    }
+    strings_make_set(imported);
     return true;
 }
 
 void importer_free(struct importer *importer)
 {
-    VECTOR_EACH (entry, &importer->offers->candidates) {
-        struct candidate *candidate = entry->value;
-        for (size_t i = 0; i < importer->offers->sources.count; i++)
-            free(TAKE(candidate->offers[i].tree));
-    }
+    candidates_forget_trees(importer->candidates);
     staging_free(&importer->staging);
 }

@@ -2,20 +2,21 @@
  * commit whatever is ready, so that the disk catches up while the network is still busy. */
 #pragma once
 
-#include "store/cache/candidates.h"
+#include "store/cache/closure_walk.h"
 #include "store/local/commit.h"
 
 struct importer {
-    struct offers *offers;
+    struct candidates *candidates;
     struct store *store;
     struct staging staging; /* made on first use */
     atomic_uint serial;     /* names the trees there */
 };
 
-/* `order` holds complete candidates, each after those that it needs. Sets `imported` on those that
- * became valid, and withdraws the offers that failed. With `repair`, valid paths are replaced. */
-bool import_all(struct importer *importer, const struct candidates *order, unsigned width,
-                bool repair, struct error *error);
+/* `order` is the walk's latest, and all its nodes are complete. Adds those that are valid in the
+ * end to the set `imported`, and withdraws the offers that failed. With `repair`, valid paths are
+ * replaced. */
+bool import_all(struct importer *importer, const struct closure_order *order, unsigned width,
+                bool repair, struct strings *imported, struct error *error);
 
 /* Drops what was unpacked but could not be committed. */
 void importer_free(struct importer *importer);

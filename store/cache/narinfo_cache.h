@@ -16,10 +16,10 @@ struct narinfo_cache {
 };
 
 /* Fills in the files that have an answer within its lifetime, and sets their flags in `known`. */
-void narinfo_cache_recall(struct narinfo_cache *answers, const struct cache *cache,
+void narinfo_cache_recall(struct narinfo_cache *narinfo_cache, const struct cache *cache,
                           struct cache_files *files, bool *known);
 
-void narinfo_cache_note(struct narinfo_cache *answers, const struct cache *cache,
+void narinfo_cache_note(struct narinfo_cache *narinfo_cache, const struct cache *cache,
                         const struct cache_files *files);
 
-void narinfo_cache_close(struct narinfo_cache *answers);
+void narinfo_cache_close(struct narinfo_cache *narinfo_cache);

@@ -30,7 +30,7 @@ struct upload {
 struct publisher {
     const struct publication *publication;
     struct signer signer;
-    struct narinfo_cache answers;
+    struct narinfo_cache narinfo_cache;
     struct staging staging; /* for a remote cache */
     const char *spool_directory;
     VECTOR(struct upload) group; /* references first */
@@ -52,7 +52,7 @@ static void publisher_free(struct publisher *publisher)
     free(publisher->group.items);
     free(publisher->queue.items);
     staging_free(&publisher->staging);
-    narinfo_cache_close(&publisher->answers);
+    narinfo_cache_close(&publisher->narinfo_cache);
     signer_free(&publisher->signer);
 }
 
@@ -126,7 +126,7 @@ static bool send_narinfos(struct publisher *publisher, struct error *error)
         if (!cache_write_files(publisher->publication->cache, &level, error))
             return false;
     }
-    narinfo_cache_note(&publisher->answers, publisher->publication->cache, &files);
+    narinfo_cache_note(&publisher->narinfo_cache, publisher->publication->cache, &files);
     return true;
 }
 
@@ -236,7 +236,7 @@ bool publish(const struct publication *publication, const struct strings *paths,
 {
     struct cache *cache = publication->cache;
     CLEANUP(publisher_free)
-    struct publisher publisher = {publication, .answers.settings = publication->settings};
+    struct publisher publisher = {publication, .narinfo_cache.settings = publication->settings};
     AUTO_PATH_INFOS infos = {0};
     AUTO_COMPARISON comparison = {0};
     if (!cache->backend->write_archive)

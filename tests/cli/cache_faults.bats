@@ -136,3 +136,28 @@ assert_one_warning() {
     kiln build "$APPLICATION" --offline --extra-substituters "file://$PWD/web/first"
     assert_requests . 0
 }
+
+@test "many archives that fail side by side, each in its own way, all come from the next cache" {
+    local paths index
+    mkdir files
+    for index in {1..90}; do echo "$index" >"files/$index"; done
+    mapfile -t paths < <(kiln eval --store "$PWD/other" --raw --expr \
+        'toString (map (n: "${./files + "/${n}"}\n") (builtins.attrNames (builtins.readDir ./files)))' | xargs -n1)
+    kiln copy --store "$PWD/other" --quiet "${paths[@]}" --to "file://$PWD/web/many?compression=none"
+    cp -r web/many web/spare
+    for ((index = 0; index < 90; index += 3)); do
+        rm "$(archive web/many "${paths[index]}")"
+        truncate --size=-8 "$(archive web/many "${paths[index + 1]}")"
+    done
+    export KILN_SUBSTITUTERS="$WEB/many $WEB/spare"
+    run -0 kiln build --no-link "${paths[@]}"
+    assert_equal "$(grep -c "warning: refusing" <<<"$output")" 10
+    assert_requests "GET /spare/nar/" 60
+    kiln store verify --quiet "${paths[@]}"
+
+    # Now the answers are recalled, and the first cache goes down under all the downloads at once.
+    misbehave "GET /many/nar/" always status 502
+    run -0 kiln build --store "$PWD/again" --no-link "${paths[@]}"
+    assert_one_warning "doing without that cache"
+    kiln store verify --store "$PWD/again" --quiet "${paths[@]}"
+}
