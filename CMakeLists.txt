@@ -30,7 +30,7 @@ if(KILN_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
   # The sanitizer takes every clone() for a fork, which ruins its state in a child that shares
   # memory. It does not intercept glibc's other name for the call.
-  add_compile_definitions(clone=__clone)
+  add_compile_definitions(clone=__clone $<$<C_COMPILER_ID:Clang>:__SANITIZE_THREAD__>)
 endif()
 if(KILN_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -63,7 +63,7 @@ count_lines() {
 
 # skip_if_sanitized REASON
 skip_if_sanitized() {
-    [[ $(ldd "$KILN") != *libasan* ]] || skip "$1"
+    [[ $(ldd "$KILN") != *lib[at]san* ]] || skip "$1"
 }
 
 # wait_until COMMAND... retries for up to 30 seconds.
