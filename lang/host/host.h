@@ -54,7 +54,7 @@ _Noreturn void host_refuse(const struct string *message, const char *hint);
 
 void host_warn(const char *format, ...) PRINTF_LIKE(1);
 
-/* The surroundings. */
+/* The environment. */
 
 /* For what is read in some other way than through the functions here. */
 void host_observe(enum observation_kind kind, const char *subject);

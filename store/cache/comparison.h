@@ -1,5 +1,5 @@
-/* How what a cache holds stands to the paths of this store, and adding signatures where the two
- * agree. Publishing and attesting both start here. */
+/* Compares a cache's paths with this store's, and adds signatures where the two agree. Publishing
+ * and attesting both start here. */
 #pragma once
 
 #include "store/cache/cache.h"
@@ -29,9 +29,9 @@ struct comparison {
 bool comparison_make(struct cache *cache, const struct path_infos *infos,
                      struct comparison *comparison, struct error *error);
 
-/* Signs those that stand the same and that this store has built itself, and uploads the signatures
- * that the cache lacks. Having downloaded a path is no ground for vouching for it. `amended` counts
- * the narinfos that changed. */
+/* Signs those for which the cache has the same bits and that this store has built itself, and
+ * uploads the signatures that the cache lacks. Having downloaded a path is no ground for vouching
+ * for it. `amended` counts the narinfos that changed. */
 bool comparison_add_signatures(struct cache *cache, const struct comparison *comparison,
                                const struct signer *signer, size_t *amended, struct error *error);
 

@@ -5,7 +5,7 @@
 #include "store/local/store.h"
 #include "store/util/stream.h"
 
-/* Whether it is packed on several threads, with the memory that frames.h states. */
+/* Whether it is packed on several threads, with the memory that zstd_frames.h states. */
 bool pack_is_heavy(const struct path_info *info, struct compression_options options);
 
 /* Packs the path `narinfo->info`, and fills in the archive's compression, hash and size. Fails if

@@ -14,7 +14,7 @@ struct publication {
     const struct cache_settings *settings;
     unsigned width;   /* uploads at once */
     bool repair;      /* upload also what the cache has */
-    bool derivations; /* also the .drv files that built the paths: see history.h */
+    bool derivations; /* also the .drv files that built the paths: see derivation_index.h */
     bool skip_sync;   /* for a folder, gives up safety against power cuts */
 };
 

@@ -142,9 +142,9 @@ bool nar_hash(int at, const char *path, struct nar_filter *filter, enum hash_alg
               struct hash *hash, uint64_t *size, struct error *error)
 {
     struct hasher hasher = hasher_start(algorithm);
-    AUTO_THREADED_SINK *relay = threaded_sink_new(&hasher.sink);
-    if (!nar_write(at, path, filter, threaded_sink_input(relay), error) ||
-        !threaded_sink_finish(relay, error))
+    AUTO_THREADED_SINK *threaded = threaded_sink_new(&hasher.sink);
+    if (!nar_write(at, path, filter, threaded_sink_input(threaded), error) ||
+        !threaded_sink_finish(threaded, error))
         return false;
     if (size)
         *size = hasher.length;

@@ -59,12 +59,12 @@ static bool read_source(const struct store_source *source, struct sink *copy,
 {
     *address = blank_address(source);
     struct hasher hasher = hasher_start(address->hash.algorithm);
-    AUTO_THREADED_SINK *relay = threaded_sink_new(&hasher.sink);
-    struct tee_sink both = tee_sink(threaded_sink_input(relay), copy);
-    struct sink *sink = copy ? &both.sink : threaded_sink_input(relay);
+    AUTO_THREADED_SINK *threaded = threaded_sink_new(&hasher.sink);
+    struct tee_sink both = tee_sink(threaded_sink_input(threaded), copy);
+    struct sink *sink = copy ? &both.sink : threaded_sink_input(threaded);
     if (!(source->flat ? read_flat(source->file, sink, error)
                        : nar_write(AT_FDCWD, source->file, source->filter, sink, error)) ||
-        !threaded_sink_finish(relay, error))
+        !threaded_sink_finish(threaded, error))
         return false;
     *size = hasher.length;
     address->hash = hasher_finish(&hasher);

@@ -272,7 +272,7 @@ static bool commit_group(struct group *group, struct error *error)
         return false;
     if (group->items.count == 0 || (place_items(group, error) && register_items(group, error)))
         return true;
-    group->store->session.left_remains = true;
+    group->store->session.left_invalid_paths = true;
     if (error->system_code == ENOSPC || error->system_code == EDQUOT)
         error_hint(error, "free some space, for example with 'kiln store gc'");
     return false;

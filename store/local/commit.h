@@ -1,6 +1,6 @@
 /* How paths become valid: write them in a staging directory, verify them there, and commit.
  * A kill, a full disk or a power cut at any point leaves each path either valid and whole, or not
- * valid; the next command removes the remains. */
+ * valid; the next command removes the files of the invalid ones. */
 #pragma once
 
 #include "store/local/store.h"

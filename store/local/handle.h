@@ -1,6 +1,6 @@
 /* The inside of a store's handle, private to this folder.
  *
- * Whoever needs several locks takes them in this order: collector, placement (lock_file.h), the
+ * Whoever needs several locks takes them in this order: collector, placement (range_lock.h), the
  * session's mutex, the roots' gate, the writer's mutex, the writer's lock, the database's mutex. */
 #pragma once
 
@@ -13,7 +13,7 @@
 
 /* Below the state directory. */
 #define STATE_DATABASE "db.sqlite"
-#define STATE_RECORD_LOG "ledger"
+#define STATE_RECORD_LOG "ledger" /* record_log.h; the name is part of the format */
 #define STATE_LOCKS "locks"
 #define STATE_RESERVE "reserve"
 #define STATE_ROOTS "gcroots"
@@ -27,7 +27,7 @@ struct store_session {
     int file;
     struct map roots;
     unsigned staging_count;
-    atomic_bool left_remains; /* a failure may have left unregistered files in the store */
+    atomic_bool left_invalid_paths; /* a failure may have left unregistered files in the store */
 };
 
 /* Lets threads share one sync of the file system: see durable.c. */

@@ -25,16 +25,16 @@ bool invalid_paths_evict(struct store *store, const char *path, const struct sta
     return tree_remove(store->at_store, name, error);
 }
 
-static bool select_remains(struct store *store, const struct strings *paths,
-                           struct strings *remains, struct error *error)
+static bool select_invalid_on_disk(struct store *store, const struct strings *paths,
+                                   struct strings *on_disk, struct error *error)
 {
     AUTO_STRINGS invalid = {0};
     if (paths->count > 0 && !store_select_invalid(store, paths, &invalid, error))
         return false;
     VECTOR_EACH (path, &invalid)
         if (file_exists(store->at_store, store_path_base_name(*path)))
-            strings_add(remains, *path);
-    strings_make_set(remains);
+            strings_add(on_disk, *path);
+    strings_make_set(on_disk);
     return true;
 }
 
@@ -48,7 +48,7 @@ bool invalid_paths_remove(struct store *store, const struct strings *paths, stru
                           struct error *error)
 {
     AUTO_STRINGS suspects = {0};
-    if (!select_remains(store, paths, &suspects, error))
+    if (!select_invalid_on_disk(store, paths, &suspects, error))
         return false;
     if (suspects.count == 0)
         return true;
@@ -62,12 +62,13 @@ bool invalid_paths_remove(struct store *store, const struct strings *paths, stru
      * after that is found invalid, is nobody's. */
     AUTO_RANGE_LOCKS gate = -1;
     AUTO_MAP roots = {0};
-    AUTO_STRINGS remains = {0};
+    AUTO_STRINGS on_disk = {0};
     if (!sessions_close_gate(store, &gate, error) ||
         !sessions_each_root(store, note_root, &roots, error) ||
-        !select_remains(store, &suspects, &remains, error) || !transactions_sync(store, error))
+        !select_invalid_on_disk(store, &suspects, &on_disk, error) ||
+        !transactions_sync(store, error))
         return false;
-    VECTOR_EACH (path, &remains) {
+    VECTOR_EACH (path, &on_disk) {
         if (map_has(&roots, *path))
             continue;
         if (!invalid_paths_evict(store, *path, &trash, error))

@@ -1,5 +1,5 @@
-/* Taking files out of the store's directory, private to this folder. Remains are files there under
- * the name of a path that is not valid. */
+/* Taking files out of the store's directory, private to this folder. A kill or a failure can leave
+ * files there under the name of a path that is not valid. */
 #pragma once
 
 #include "store/local/commit.h"
@@ -9,7 +9,7 @@
 bool invalid_paths_evict(struct store *store, const char *path, const struct staging *trash,
                          struct error *error);
 
-/* Removes those of `paths` that are remains and no temporary root, and appends them to `removed`
- * unless that is NULL. */
+/* Removes the files of those of `paths` that are neither valid nor a temporary root, and appends
+ * those paths to `removed` unless that is NULL. */
 bool invalid_paths_remove(struct store *store, const struct strings *paths, struct strings *removed,
                           struct error *error);

@@ -346,7 +346,7 @@ static void close_session(struct store *store, bool tidy)
 
 void session_end(struct store *store)
 {
-    if (store->session.left_remains) {
+    if (store->session.left_invalid_paths) {
         close_session(store, false);
         sessions_sweep(store);
     }

@@ -11,7 +11,7 @@
 bool attest_rebuild(const struct build_context *context, const struct derived_paths *wanted,
                     struct path_infos *outputs, struct error *error);
 
-/* Downloads the cache's version of a path that stands different, and appends indented lines that
- * say how it differs from ours. Nothing enters the store. */
+/* Downloads the cache's version of a path for which it has other bits, and appends indented lines
+ * that say how it differs from ours. Nothing enters the store. */
 bool attest_explain(struct store *store, struct cache *cache, const struct compared_path *item,
                     struct buffer *report, struct error *error);

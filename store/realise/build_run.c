@@ -100,7 +100,7 @@ static bool build(struct build_run *run, struct error *error)
     return true;
 }
 
-static void keep_remains(struct build_run *run)
+static void keep_build_directory(struct build_run *run)
 {
     AUTO_ERROR refusal = {0};
     AUTO_FREE char *kept = NULL;
@@ -128,7 +128,7 @@ struct build_run *build_run_start(const struct build_context *context, struct bu
     if (run->state == BUILD_RUN_FAILED && interrupt_signal())
         run->state = BUILD_RUN_CANCELLED;
     if (run->state == BUILD_RUN_FAILED && context->settings->keep_failed && run->staging.path)
-        keep_remains(run);
+        keep_build_directory(run);
     if (run->state != BUILD_RUN_BUILT)
         activity_finish(TAKE(run->activity), run->state == BUILD_RUN_SUCCEEDED);
     return run;

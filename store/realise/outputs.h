@@ -7,6 +7,6 @@
  * cannot be archived, or is not the fixed output that was promised. */
 bool outputs_examine(struct build_run *run, struct error *error);
 
-/* Where in a output the hash of `path` first stands, as " (in bin/tool)", for messages. It is
+/* Where in an output the hash of `path` first stands, as " (in bin/tool)", for messages. It is
  * empty if the output is one file. For the caller to free. */
 char *output_locate(const struct build_output *output, const char *path);

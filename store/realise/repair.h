@@ -7,6 +7,5 @@
 bool repair_paths(const struct build_context *context, const struct derived_paths *damaged,
                   struct error *error);
 
-/* For a second build in a build context that repairs: puts its outputs in place of damaged outputs.
- */
+/* For a second build with `repair` set in its context: replaces damaged outputs with its own. */
 bool repair_replace_outputs(const struct build_run *run, struct error *error);

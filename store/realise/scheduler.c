@@ -1,5 +1,5 @@
-/* Worker threads run attempts; the calling thread commits them. While it waits for the disk, more
- * attempts finish, and the next commit takes them all, so that syncing holds up no builder. */
+/* Worker threads run builds; the calling thread commits them. While it waits for the disk, more
+ * builds finish, and the next commit takes them all, so that syncing holds up no builder. */
 #include "store/realise/scheduler.h"
 
 #include <poll.h>
@@ -59,7 +59,7 @@ static struct build_job *queue_take(struct queue *queue)
 
 enum {
     RETRY_MILLISECONDS = 50, /* for a job that another process holds */
-    BACKLOG_LIMIT = 64,      /* attempts that await a commit, each with open descriptors */
+    BACKLOG_LIMIT = 64,      /* runs that await a commit, each with open descriptors */
 };
 
 enum lane_kind { LANE_BUILD, LANE_DOWNLOAD, LANE_COUNT };
@@ -215,7 +215,7 @@ static void clear_backlog(struct scheduler *scheduler)
     build_runs_commit(scheduler->context, runs.items, runs.count);
     VECTOR_EACH (run, &runs)
         settle(scheduler, *run);
-    /* Dependents can start while the remains are removed. */
+    /* Dependents can start while the build directories are removed. */
     dispatch(scheduler);
     VECTOR_EACH (run, &runs)
         build_run_free(*run);

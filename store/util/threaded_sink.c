@@ -27,86 +27,88 @@ struct threaded_sink {
 
 static void *empty_slots(void *argument)
 {
-    struct threaded_sink *relay = argument;
-    WITH_MUTEX(&relay->mutex);
-    while (!relay->failure.message && !(relay->ended && relay->emptied == relay->filled)) {
-        if (relay->emptied == relay->filled) {
-            pthread_cond_wait(&relay->changed, &relay->mutex);
+    struct threaded_sink *threaded = argument;
+    WITH_MUTEX(&threaded->mutex);
+    while (!threaded->failure.message &&
+           !(threaded->ended && threaded->emptied == threaded->filled)) {
+        if (threaded->emptied == threaded->filled) {
+            pthread_cond_wait(&threaded->changed, &threaded->mutex);
             continue;
         }
-        struct buffer *slot = &relay->slots[relay->emptied % SLOT_COUNT];
+        struct buffer *slot = &threaded->slots[threaded->emptied % SLOT_COUNT];
         struct error failure = {0};
-        pthread_mutex_unlock(&relay->mutex);
-        sink_write(relay->output, buffer_text(slot), slot->length, &failure);
+        pthread_mutex_unlock(&threaded->mutex);
+        sink_write(threaded->output, buffer_text(slot), slot->length, &failure);
         buffer_truncate(slot, 0);
-        pthread_mutex_lock(&relay->mutex);
-        relay->failure = failure;
-        relay->emptied++;
-        pthread_cond_signal(&relay->changed);
+        pthread_mutex_lock(&threaded->mutex);
+        threaded->failure = failure;
+        threaded->emptied++;
+        pthread_cond_signal(&threaded->changed);
     }
     return NULL;
 }
 
-static bool hand_over(struct threaded_sink *relay, bool last, struct error *error)
+static bool hand_over(struct threaded_sink *threaded, bool last, struct error *error)
 {
-    WITH_MUTEX(&relay->mutex);
-    relay->filled++;
-    relay->ended = last;
-    pthread_cond_signal(&relay->changed);
-    while (!relay->failure.message && relay->filled - relay->emptied > (last ? 0 : SLOT_COUNT - 1))
-        pthread_cond_wait(&relay->changed, &relay->mutex);
-    if (!relay->failure.message)
+    WITH_MUTEX(&threaded->mutex);
+    threaded->filled++;
+    threaded->ended = last;
+    pthread_cond_signal(&threaded->changed);
+    while (!threaded->failure.message &&
+           threaded->filled - threaded->emptied > (last ? 0 : SLOT_COUNT - 1))
+        pthread_cond_wait(&threaded->changed, &threaded->mutex);
+    if (!threaded->failure.message)
         return true;
-    error_set(error, "%s", relay->failure.message);
-    error->system_code = relay->failure.system_code;
+    error_set(error, "%s", threaded->failure.message);
+    error->system_code = threaded->failure.system_code;
     return false;
 }
 
 static bool threaded_sink_write(struct sink *sink, const void *data, size_t length,
                                 struct error *error)
 {
-    struct threaded_sink *relay = CONTAINER_OF(sink, struct threaded_sink, sink);
-    if (relay->passed < THREAD_THRESHOLD) {
-        relay->passed += length;
-        return sink_write(relay->output, data, length, error);
+    struct threaded_sink *threaded = CONTAINER_OF(sink, struct threaded_sink, sink);
+    if (threaded->passed < THREAD_THRESHOLD) {
+        threaded->passed += length;
+        return sink_write(threaded->output, data, length, error);
     }
-    if (!relay->running && !thread_start(&relay->thread, empty_slots, relay, error))
+    if (!threaded->running && !thread_start(&threaded->thread, empty_slots, threaded, error))
         return false;
-    relay->running = true;
-    struct buffer *slot = &relay->slots[relay->filled % SLOT_COUNT];
+    threaded->running = true;
+    struct buffer *slot = &threaded->slots[threaded->filled % SLOT_COUNT];
     buffer_append(slot, data, length);
-    return slot->length < SLOT_SIZE || hand_over(relay, false, error);
+    return slot->length < SLOT_SIZE || hand_over(threaded, false, error);
 }
 
 struct threaded_sink *threaded_sink_new(struct sink *output)
 {
-    struct threaded_sink *relay = NEW(struct threaded_sink);
-    *relay = (struct threaded_sink){
+    struct threaded_sink *threaded = NEW(struct threaded_sink);
+    *threaded = (struct threaded_sink){
         .sink = {threaded_sink_write},
         .output = output,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    return relay;
+    return threaded;
 }
 
-struct sink *threaded_sink_input(struct threaded_sink *relay)
+struct sink *threaded_sink_input(struct threaded_sink *threaded)
 {
-    return &relay->sink;
+    return &threaded->sink;
 }
 
-bool threaded_sink_finish(struct threaded_sink *relay, struct error *error)
+bool threaded_sink_finish(struct threaded_sink *threaded, struct error *error)
 {
-    if (!TAKE(relay->running))
+    if (!TAKE(threaded->running))
         return true;
-    bool finished = hand_over(relay, true, error);
-    pthread_join(relay->thread, NULL);
+    bool finished = hand_over(threaded, true, error);
+    pthread_join(threaded->thread, NULL);
     return finished;
 }
 
-void threaded_sink_free(struct threaded_sink **relay)
+void threaded_sink_free(struct threaded_sink **threaded)
 {
-    AUTO_FREE struct threaded_sink *freed = TAKE(*relay);
+    AUTO_FREE struct threaded_sink *freed = TAKE(*threaded);
     if (!freed)
         return;
     AUTO_ERROR ignored = {0};

@@ -112,7 +112,7 @@ static bool delete_batch(struct garbage *garbage, const struct collection *colle
     if (take_out(garbage, collection, batch, error))
         return !batch->trash.path || parallel_each(batch->deleted.count, thread_processor_count(),
                                                    remove_from_trash, batch, error);
-    store->session.left_remains = true;
+    store->session.left_invalid_paths = true;
     return false;
 }
 

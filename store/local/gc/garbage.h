@@ -23,7 +23,7 @@ bool store_hold_collector(struct store *store, int *lock, struct error *error);
  * whether or not it succeeds. */
 bool garbage_begin(struct store *store, struct garbage *garbage, struct error *error);
 
-/* Deletes the candidates that are still dead, up to the collection's limit. */
+/* Deletes the candidates that are still dead, up to `collection->byte_limit`. */
 bool garbage_delete(struct garbage *garbage, struct collection *collection, struct error *error);
 
 void garbage_free(struct garbage *garbage);
