@@ -21,13 +21,28 @@ static struct slice string_at(struct slice table, uint64_t offset)
     return (struct slice){rest.data, strnlen(rest.data, rest.length)};
 }
 
+static struct slice segment_contents(const struct elf *elf, Elf64_Word type)
+{
+    Elf64_Phdr segment;
+    if (!elf_find_segment(elf, type, &segment))
+        return SLICE("");
+    return range(elf->file, segment.p_offset, segment.p_filesz);
+}
+
 bool elf_open(struct slice file, struct elf *elf)
 {
     elf->file = file;
     const unsigned char *identity = elf->header.e_ident;
-    return read_element(file, 0, &elf->header, sizeof elf->header) &&
-           memcmp(identity, ELFMAG, SELFMAG) == 0 && identity[EI_CLASS] == ELFCLASS64 &&
-           identity[EI_DATA] == ELFDATA2LSB;
+    if (!read_element(file, 0, &elf->header, sizeof elf->header) ||
+        memcmp(identity, ELFMAG, SELFMAG) != 0 || identity[EI_CLASS] != ELFCLASS64 ||
+        identity[EI_DATA] != ELFDATA2LSB)
+        return false;
+    elf->dynamic = segment_contents(elf, PT_DYNAMIC);
+    Elf64_Dyn table;
+    elf->dynamic_strings = elf_find_dynamic_entry(elf, DT_STRTAB, &table)
+                               ? elf_at_address(elf, table.d_un.d_ptr)
+                               : SLICE("");
+    return true;
 }
 
 bool elf_section(const struct elf *elf, size_t index, Elf64_Shdr *section)
@@ -44,18 +59,9 @@ bool elf_segment(const struct elf *elf, size_t index, Elf64_Phdr *segment)
     return read_element(table, index, segment, sizeof *segment);
 }
 
-static struct slice segment_contents(const struct elf *elf, Elf64_Word type)
-{
-    Elf64_Phdr segment;
-    if (!elf_find_segment(elf, type, &segment))
-        return SLICE("");
-    return range(elf->file, segment.p_offset, segment.p_filesz);
-}
-
 bool elf_dynamic_entry(const struct elf *elf, size_t index, Elf64_Dyn *entry)
 {
-    return read_element(segment_contents(elf, PT_DYNAMIC), index, entry, sizeof *entry) &&
-           entry->d_tag != DT_NULL;
+    return read_element(elf->dynamic, index, entry, sizeof *entry) && entry->d_tag != DT_NULL;
 }
 
 struct slice elf_section_name(const struct elf *elf, const Elf64_Shdr *section)
@@ -102,10 +108,7 @@ struct slice elf_at_address(const struct elf *elf, Elf64_Addr address)
 
 struct slice elf_dynamic_string(const struct elf *elf, uint64_t offset)
 {
-    Elf64_Dyn table;
-    if (!elf_find_dynamic_entry(elf, DT_STRTAB, &table))
-        return SLICE("");
-    return string_at(elf_at_address(elf, table.d_un.d_ptr), offset);
+    return string_at(elf->dynamic_strings, offset);
 }
 
 struct slice elf_interpreter(const struct elf *elf)

@@ -10,6 +10,9 @@
 struct elf {
     struct slice file;
     Elf64_Ehdr header;
+    /* Found once, or each entry would cost a search of both tables. */
+    struct slice dynamic;
+    struct slice dynamic_strings;
 };
 
 /* Returns false if the bytes are not such a file. */

@@ -1,5 +1,6 @@
 #include "store/elf/elf_edit.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "store/util/buffer.h"
@@ -60,10 +61,10 @@ static bool place_segment(struct edit *edit, bool pad_to_memory_size)
     VECTOR_EACH (segment, &edit->segments) {
         if (segment->p_type != PT_LOAD)
             continue;
-        if (segment->p_vaddr > ADDRESS_LIMIT || segment->p_memsz > ADDRESS_LIMIT)
+        uint64_t size = MAX(segment->p_memsz, segment->p_filesz);
+        if (segment->p_vaddr > ADDRESS_LIMIT || size > ADDRESS_LIMIT)
             return false;
-        if (segment->p_vaddr + segment->p_memsz > end)
-            end = segment->p_vaddr + segment->p_memsz;
+        end = MAX(end, segment->p_vaddr + size);
     }
     edit->address = page_after(end);
     edit->offset = page_after(edit->elf->file.length);
@@ -77,6 +78,23 @@ static bool place_segment(struct edit *edit, bool pad_to_memory_size)
         edit->address = base + edit->offset;
     }
     return true;
+}
+
+/* These are rewritten in place, so one that lay over another would undo its edit. */
+static bool tables_overlap(const struct elf *elf, const Elf64_Phdr *dynamic)
+{
+    const struct part tables[] = {
+        {0, sizeof elf->header},
+        {elf->header.e_phoff, elf->header.e_phnum * sizeof(Elf64_Phdr)},
+        {elf->header.e_shoff, elf->header.e_shnum * sizeof(Elf64_Shdr)},
+        {dynamic->p_offset, dynamic->p_filesz},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(tables); i++)
+        for (size_t j = 0; j < ARRAY_LENGTH(tables); j++)
+            if (i != j && tables[i].size && tables[i].start >= tables[j].start &&
+                tables[i].start - tables[j].start < tables[j].size)
+                return true;
+    return false;
 }
 
 static void copy_dynamic(struct edit *edit, uint64_t rpath_offset)
@@ -202,7 +220,7 @@ bool elf_edit_paths(int descriptor, const struct elf *elf, const char *interpret
 
     Elf64_Phdr dynamic;
     Elf64_Dyn strings_address, strings_size;
-    if (!elf_find_segment(elf, PT_DYNAMIC, &dynamic) ||
+    if (!elf_find_segment(elf, PT_DYNAMIC, &dynamic) || tables_overlap(elf, &dynamic) ||
         !elf_find_dynamic_entry(elf, DT_STRTAB, &strings_address) ||
         !elf_find_dynamic_entry(elf, DT_STRSZ, &strings_size) ||
         elf_at_address(elf, strings_address.d_un.d_ptr).length < strings_size.d_un.d_val ||

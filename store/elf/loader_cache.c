@@ -31,11 +31,9 @@ static struct slice string_at(struct slice cache, uint32_t offset)
     return (struct slice){cache.data + offset, strnlen(cache.data + offset, cache.length - offset)};
 }
 
-char *loader_cache_find(const char *soname)
+char *loader_cache_search(struct slice file, const char *soname)
 {
-    AUTO_MAPPING file = {0};
-    AUTO_ERROR absent = {0};
-    if (!mapping_open(AT_FDCWD, "/etc/ld.so.cache", &file, &absent) || file.length < HEADER_SIZE)
+    if (file.length < HEADER_SIZE)
         return NULL;
     /* Before glibc 2.32, a table in an older format came first. */
     const char *start = memmem(file.data, file.length - HEADER_SIZE, MAGIC, strlen(MAGIC));
@@ -48,8 +46,17 @@ char *loader_cache_find(const char *soname)
         struct entry entry;
         memcpy(&entry, start + HEADER_SIZE + i * sizeof entry, sizeof entry);
         if ((entry.flags & ARCHITECTURE_MASK) == ARCHITECTURE &&
-            slice_is(string_at(cache, entry.soname), soname))
+            slice_is(string_at(cache, entry.soname), soname) && string_at(cache, entry.path).length)
             return slice_copy(string_at(cache, entry.path));
     }
     return NULL;
+}
+
+char *loader_cache_find(const char *soname)
+{
+    AUTO_MAPPING file = {0};
+    AUTO_ERROR absent = {0};
+    return mapping_open(AT_FDCWD, "/etc/ld.so.cache", &file, &absent)
+               ? loader_cache_search(file, soname)
+               : NULL;
 }

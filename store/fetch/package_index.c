@@ -52,6 +52,19 @@ static bool names_file(const char *link, const char *file)
     return text_equal(path_base_name(path), file);
 }
 
+char *package_index_find_link(const char *page, const char *base, const char *file)
+{
+    for (;;) {
+        AUTO_FREE char *link = next_link(&page);
+        if (!link)
+            return NULL;
+        AUTO_FREE char *url = names_file(link, file) ? url_resolve(base, slice_of(link)) : NULL;
+        /* A server may not send us to this machine's own files. */
+        if (url && !url_has_scheme(url, "file"))
+            return TAKE(url);
+    }
+}
+
 bool package_index_locate(struct http_client *http, const char *index, struct slice path,
                           char **url, struct error *error)
 {
@@ -79,19 +92,9 @@ bool package_index_locate(struct http_client *http, const char *index, struct sl
     }
 
     AUTO_FREE char *name = url_decode(file);
-    const char *rest = buffer_text(&page);
-    for (;;) {
-        AUTO_FREE char *link = next_link(&rest);
-        if (!link)
-            break;
-        if (!names_file(link, name))
-            continue;
-        *url = url_resolve(base.data, slice_of(link));
-        /* A server may not send us to this machine's own files. */
-        if (!url_has_scheme(*url, "file"))
-            return true;
-        free(TAKE(*url));
-    }
+    *url = package_index_find_link(buffer_text(&page), base.data, name);
+    if (*url)
+        return true;
     AUTO_FREE char *shown = url_redact(folder.data);
     error_set(error, "'%s' does not list %s", shown, name);
     error->system_code = ENOENT;

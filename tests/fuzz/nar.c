@@ -1,10 +1,7 @@
 /* An archive may create nothing beside its tree, and one that unpacks must be the only archive of
  * that tree. It arrives in pieces of changing size. */
-#include <unistd.h>
-
 #include "store/format/nar.h"
-#include "store/util/file.h"
-#include "tests/fuzz/target.h"
+#include "tests/fuzz/folder.h"
 
 static bool unpack(int at, struct slice rest)
 {
@@ -22,14 +19,12 @@ static bool unpack(int at, struct slice rest)
 FUZZ_TARGET(input)
 {
     AUTO_ERROR error = {0};
-    AUTO_CLOSE int at = -1;
-    char folder[] = "/dev/shm/kiln-fuzz-XXXXXX";
-    REQUIRE(mkdtemp(folder) && file_open(AT_FDCWD, folder, O_DIRECTORY, &at, &error));
-    if (unpack(at, input)) {
+    AUTO_FUZZ_FOLDER folder = fuzz_folder_new();
+    if (unpack(folder.at, input)) {
         AUTO_BUFFER again = {0};
         struct buffer_sink sink = buffer_sink(&again, SIZE_MAX);
-        REQUIRE(nar_write(at, "tree", NULL, &sink.sink, &error));
+        REQUIRE(nar_write(folder.at, "tree", NULL, &sink.sink, &error));
         REQUIRE(slice_equal(buffer_slice(&again), input));
     }
-    REQUIRE(tree_remove(at, "tree", &error) && rmdir(folder) == 0);
+    REQUIRE(tree_remove(folder.at, "tree", &error) && rmdir(folder.path) == 0);
 }

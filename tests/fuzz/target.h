@@ -22,3 +22,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #define REQUIRE(condition) \
     ((condition) ? (void)0 \
                  : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
+
+/* Whether `part` is empty or borrowed from `whole`. */
+static inline bool lies_within(struct slice part, struct slice whole)
+{
+    return part.length == 0 || (part.data >= whole.data && part.length <= whole.length &&
+                                (size_t)(part.data - whole.data) <= whole.length - part.length);
+}

@@ -1,0 +1,6 @@
+#include "tests/fuzz/decoder.h"
+
+FUZZ_TARGET(input)
+{
+    decode("parseFlakeRef", input);
+}
