@@ -14,6 +14,8 @@
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
+#include "store/view/accounts.h"
+#include "store/view/shared_namespace.h"
 
 #define INNER_STORE "nix/store"
 
@@ -141,6 +143,10 @@ static bool enter(const char *store_directory, const struct driver *driver,
     AUTO_FREE char *working = getcwd(NULL, 0);
     if (!working)
         return error_system(error, "cannot find the working directory");
+    /* Having joined, this process may mount, and so makes no user namespace of its own. */
+    AUTO_SHARED_NAMESPACE shared = SHARED_NAMESPACE_NONE;
+    if (!may_mount())
+        shared_namespace_join(&shared, reporter);
     AUTO_SETUP setup = {0};
     int namespaces;
     if (!plan_root(store_directory, &setup, &namespaces, error))
@@ -155,6 +161,7 @@ static bool enter(const char *store_directory, const struct driver *driver,
                     "lowerdir=" INNER_STORE ":" STORE_DIRECTORY)
             ->optional = true;
     plan_driver(driver, &setup);
+    accounts_plan(&setup);
     setup_link(&setup, &MARKER[1], store_directory);
     plan_switch(&setup);
     setup_add(&setup, SETUP_ENTER, working);
@@ -164,6 +171,7 @@ static bool enter(const char *store_directory, const struct driver *driver,
     size_t done = setup_apply(&setup);
     if (done < setup.count)
         return setup_explain(&setup.items[done], errno, error);
+    shared_namespace_offer(&shared);
     if (merging && is_same_file(STORE_DIRECTORY, store_directory))
         report(reporter, REPORT_WARNING,
                "the host's own /nix/store is hidden here: the kernel refuses to overlay the two");
