@@ -124,6 +124,8 @@ static const struct flag build_settings_table[] = {
      .help = "after a failure, finish whatever does not depend on it"},
     {"keep-failed", 'K', FLAG_SWITCH, BUILD(keep_failed),
      .help = "keep the directory of a failed build"},
+    {"build-dir", 0, FLAG_TEXT, BUILD(build_dir), "DIR",
+     .help = "let builders work below DIR, and copy their outputs to the store"},
     {"sandbox", 0, FLAG_SWITCH, BUILD(sandbox), .initial = "true",
      .help = "isolate builds; what --no-sandbox builds is marked as such"},
     {"vary-clock", 0, FLAG_SWITCH, BUILD(vary_clock), .initial = "true",

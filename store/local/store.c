@@ -6,6 +6,7 @@
 #include "store/local/range_lock.h"
 #include "store/local/session.h"
 #include "store/util/file.h"
+#include "store/util/file_system.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -150,38 +151,13 @@ static bool check_store_is_empty(struct store *store, struct error *error)
     return true;
 }
 
-/* A write-ahead log needs memory that all users of the database share. */
-static bool is_on_network(int directory)
-{
-    /* The kernel's headers lack several of these, and older ones lack more. */
-    static const uint32_t types[] = {
-        0x00006969, /* NFS */
-        0xff534d42, /* CIFS */
-        0xfe534d42, /* SMB 2 */
-        0x00c36400, /* Ceph */
-        0x5346414f, /* OpenAFS */
-        0x6b414653, /* the kernel's AFS */
-        0x01021997, /* 9p */
-        0x65735546, /* FUSE */
-        0x0bd00bd0, /* Lustre */
-        0x47504653, /* GPFS */
-        0x19830326, /* BeeGFS */
-    };
-    struct statfs status;
-    if (fstatfs(directory, &status) != 0)
-        return true;
-    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
-        if ((uint32_t)status.f_type == types[i])
-            return true;
-    return false;
-}
-
-/* A local disk keeps the journal that it has: its owner may export it to other machines. */
+/* A write-ahead log needs memory that all users of the database share. A local disk keeps the
+ * journal that it has: its owner may export it to other machines. */
 static enum journal choose_journal(const struct store *store, bool blank)
 {
     if (store->journal != JOURNAL_AS_FOUND)
         return store->journal;
-    if (is_on_network(store->at_state))
+    if (!file_system_is_local(store->at_state))
         return JOURNAL_ROLLBACK;
     return blank ? JOURNAL_WAL : JOURNAL_AS_FOUND;
 }

@@ -1,6 +1,7 @@
 #include "store/realise/build_run.h"
 
 #include "store/local/gc/roots.h"
+#include "store/realise/build_dir.h"
 #include "store/realise/builder.h"
 #include "store/realise/builtin_table.h"
 #include "store/realise/checks.h"
@@ -39,6 +40,14 @@ static bool claim(struct build_run *run, struct error *error)
         return error_hint(error, "use the sandbox, or remove its outputs with 'kiln store delete'");
     }
     return true;
+}
+
+static bool make_directories(struct build_run *run, struct error *error)
+{
+    const struct build_context *context = run->context;
+    return (run->builtin ||
+            build_dir_create(context->store, context->settings->build_dir, &run->staging, error)) &&
+           staging_create(context->store, run->staging.path ? &run->arrival : &run->staging, error);
 }
 
 static bool place_outputs(struct build_run *run, struct error *error)
@@ -86,7 +95,7 @@ static bool build(struct build_run *run, struct error *error)
     const struct build_job *job = run->job;
     run->activity = activity_start(context->reporter, ACTIVITY_BUILD, job->attrs.path);
     if (!store_closure(context->store, &job->inputs, &run->closure, error) ||
-        !staging_create(context->store, &run->staging, error) || !place_outputs(run, error) ||
+        !make_directories(run, error) || !place_outputs(run, error) ||
         (job->again && !context->repair && !reproduction_await_tick(run, error)) ||
         !(run->builtin ? run_builtin(run, error) : builder_run(run, error)) ||
         !outputs_examine(run, error) || !checks_apply(run, error) ||
@@ -104,8 +113,10 @@ static void keep_build_directory(struct build_run *run)
 {
     AUTO_ERROR refusal = {0};
     AUTO_FREE char *kept = NULL;
-    if (keep_failed_move(run->context->store, run->staging.path, run->job->attrs.derivation.name,
-                         &kept, &refusal))
+    const char *name = run->job->attrs.derivation.name;
+    if (run->arrival.path
+            ? build_dir_keep(&run->staging, name, &kept, &refusal)
+            : keep_failed_move(run->context->store, run->staging.path, name, &kept, &refusal))
         report(run->context->reporter, REPORT_WARNING,
                "the files of the failed build are kept in '%s'", kept);
     else
@@ -190,6 +201,7 @@ void build_run_free(struct build_run *run)
     free(run->outputs.items);
     path_lock_release(&run->lock);
     staging_free(&run->staging);
+    staging_free(&run->arrival);
     strings_free(&run->closure);
     error_clear(&run->error);
     free(run);

@@ -28,7 +28,8 @@ struct build_run {
     struct error error;
 
     struct path_lock lock;
-    struct staging staging;
+    struct staging staging; /* where the builder works */
+    struct staging arrival; /* if that is in a build-dir: where its outputs are copied to */
     struct strings closure; /* the set of paths that the builder may see */
     bool builtin;
     bool unconfined; /* so the builder writes its outputs in their final place */

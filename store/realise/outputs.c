@@ -9,16 +9,27 @@
 #include "store/util/text.h"
 
 /* A builder with the host's network can pass an open file to a process outside, over an abstract
- * socket. That process could write to it after it was hashed, but not to a copy. */
+ * socket. That process could write to it after it was hashed, but not to a copy. And what was made
+ * in a build-dir is probably on another file system than the store. */
+static bool needs_copy(const struct build_run *run)
+{
+    return (derivation_is_fixed(&run->job->attrs.derivation) && !run->builtin) ||
+           (run->arrival.path && !run->unconfined);
+}
+
 static bool renew(const struct build_run *run, struct build_output *output, struct error *error)
 {
+    const struct staging *place = run->arrival.path ? &run->arrival : &run->staging;
     const char *name = path_base_name(output->tree);
-    AUTO_NAR_UNPACKER *copy = nar_unpacker_new(run->staging.descriptor, name);
+    AUTO_NAR_UNPACKER *copy = nar_unpacker_new(place->descriptor, name);
+    /* In a build-dir the original stays, for --keep-failed to keep if a check refuses it. */
+    bool stays = run->arrival.path && !run->unconfined;
     if (!nar_write(AT_FDCWD, output->tree, NULL, nar_unpacker_sink(copy), error) ||
-        !nar_unpacker_finish(copy, error) || !tree_remove(AT_FDCWD, output->tree, error))
+        !nar_unpacker_finish(copy, error) ||
+        (!stays && !tree_remove(AT_FDCWD, output->tree, error)))
         return false;
     AUTO_FREE char *original = output->tree;
-    output->tree = path_join(run->staging.path, name);
+    output->tree = path_join(place->path, name);
     return true;
 }
 
@@ -83,8 +94,7 @@ static bool examine(const struct build_run *run, struct build_output *output,
     if (json_is_true(json_object_get(discards, output->name)))
         candidates = &none;
     if (!tree_canonicalise(AT_FDCWD, output->tree, NULL, error) ||
-        (fixed && !run->builtin && !renew(run, output, error)) ||
-        !measure(output, candidates, error)) {
+        (needs_copy(run) && !renew(run, output, error)) || !measure(output, candidates, error)) {
         error_context(error, "the output '%s' of '%s' is refused", output->name, attrs->path);
         return build_failure(error, BUILD_FAILED);
     }

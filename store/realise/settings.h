@@ -17,5 +17,6 @@ struct build_settings {
     unsigned log_lines;             /* of a failed build, to show */
     struct strings system_features; /* beyond those that kiln detects */
     struct strings driver_path;     /* folders to take the GPU driver from; empty finds it */
+    char *build_dir;                /* where builders work; NULL or empty lets kiln choose */
     char *builders;                 /* "slurm://...", or NULL or empty to build here */
 };

@@ -156,14 +156,8 @@ static bool order_read(const char *file, struct order *order, struct error *erro
  */
 static bool claim_folder(const char *folder, struct error *error)
 {
-    struct stat status;
-    if (!directory_create(AT_FDCWD, folder, S_IRWXU, error))
-        return false;
-    if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-        !(status.st_mode & (S_IWGRP | S_IWOTH)))
-        return true;
-    error_set(error, "'%s' is not a folder of your own that only you can write to", folder);
-    return error_hint(error, "choose another with the parameter node-store");
+    return directory_claim(folder, error) ||
+           error_hint(error, "choose another with the parameter node-store");
 }
 
 static bool emit_outputs(struct store *store, const struct strings *outputs, struct error *error)

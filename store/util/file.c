@@ -156,6 +156,16 @@ bool directory_create(int at, const char *path, mode_t mode, struct error *error
     return error_system(error, "cannot create the directory '%s'", path);
 }
 
+bool directory_claim(const char *path, struct error *error)
+{
+    struct stat status;
+    if (!directory_create(AT_FDCWD, path, S_IRWXU, error))
+        return false;
+    return (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+            !(status.st_mode & (S_IWGRP | S_IWOTH))) ||
+           error_set(error, "'%s' is not a folder of your own that only you can write to", path);
+}
+
 bool directory_list(int at, const char *path, struct strings *names, struct error *error)
 {
     AUTO_CLOSE int directory = -1;

@@ -51,6 +51,10 @@ char *file_temporary_name(const char *prefix);
 /* Like `mkdir -p`. */
 bool directory_create(int at, const char *path, mode_t mode, struct error *error);
 
+/* The same for a private directory in a place such as /tmp: fails if another user made it, or can
+ * write to it. */
+bool directory_claim(const char *path, struct error *error);
+
 /* The names in a directory, in byte order, without "." and "..". */
 bool directory_list(int at, const char *path, struct strings *names, struct error *error);
 

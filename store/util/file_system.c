@@ -1,0 +1,30 @@
+#include "store/util/file_system.h"
+
+#include <stdint.h>
+#include <sys/statfs.h>
+
+#include "store/util/memory.h"
+
+bool file_system_is_local(int descriptor)
+{
+    /* The kernel's headers lack several of these, and older ones lack more. */
+    static const uint32_t types[] = {
+        0x0000ef53, /* ext2, ext3 and ext4 */
+        0x58465342, /* XFS */
+        0x9123683e, /* Btrfs */
+        0x2fc12fc1, /* ZFS */
+        0xf2f52010, /* F2FS */
+        0xca451a4e, /* bcachefs */
+        0x3153464a, /* JFS */
+        0x01021994, /* tmpfs */
+        0x858458f6, /* ramfs */
+        0x794c7630, /* an overlay, whose writable layer cannot be on a network */
+    };
+    struct statfs status;
+    if (fstatfs(descriptor, &status) != 0)
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        if ((uint32_t)status.f_type == types[i])
+            return true;
+    return false;
+}

@@ -1,0 +1,8 @@
+/* What kind of file system holds a file. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether it is of a kind that only this machine can have mounted. Clusters have many others, and
+ * gain more, so one that is unknown counts as shared. */
+bool file_system_is_local(int descriptor);
