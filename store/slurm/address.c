@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "store/fetch/url.h"
+#include "store/slurm/file_lag.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -58,6 +59,8 @@ static bool apply(struct slurm_address *address, const char *name, const char *v
         return set_number(&address->max_submitted, value, error);
     if (text_equal(name, "poll"))
         return set_number(&address->poll_seconds, value, error);
+    if (text_equal(name, "file-lag"))
+        return set_number(&address->lag_seconds, value, error);
     return pass_through(address, name, value, error);
 }
 
@@ -78,7 +81,8 @@ static bool fill_defaults(struct slurm_address *address, struct error *error)
 
 bool slurm_address_parse(const char *url, struct slurm_address *address, struct error *error)
 {
-    *address = (struct slurm_address){.max_submitted = 200, .poll_seconds = 15};
+    *address = (struct slurm_address){
+        .max_submitted = 200, .poll_seconds = 15, .lag_seconds = FILE_LAG_SECONDS};
     AUTO_FREE char *trimmed = slice_copy(slice_trim(slice_of(url)));
     struct url_parts parts;
     if (!url_has_scheme(trimmed, "slurm") || !url_split(trimmed, &parts) || parts.path.length > 1) {

@@ -12,6 +12,7 @@ struct slurm_address {
     char *program;          /* kiln, as the nodes find it */
     uint64_t max_submitted; /* jobs in Slurm's queue at once */
     uint64_t poll_seconds;
+    uint64_t lag_seconds;   /* how long a shared file system may hide what another machine wrote */
     struct strings options; /* for sbatch: the partition, and whatever is passed through */
 };
 

@@ -80,7 +80,7 @@ void batch_forget(const struct slurm_batch *batch, struct assignment *assignment
     assignment->id = 0;
     assignment->finished = 0;
     assignment->offset = 0;
-    assignment->doubted = false;
+    assignment->ended = 0;
 }
 
 void batch_free(struct slurm_batch *batch)

@@ -11,9 +11,10 @@ struct cluster {
     struct slurm_address address;
     struct cache_settings caches; /* the user's, with the cluster's cache and its keys added */
     struct cache *cache;
-    struct map outcomes; /* from each derivation that was tried to the name of its node, or NULL */
-    struct map results;  /* the set of "NODE FINGERPRINT" for the outputs that nodes reported */
-    bool answered;       /* whether Slurm was found to be there */
+    struct map outcomes;  /* from each derivation that was tried to the name of its node, or NULL */
+    struct map published; /* the set of derivations whose outputs a node has put in the cache */
+    struct map results;   /* the set of "NODE FINGERPRINT" for the outputs that nodes reported */
+    bool answered;        /* whether Slurm was found to be there */
     size_t failures;
     int exit_status;
 };
@@ -40,7 +41,7 @@ struct assignment {
     size_t finished;     /* of `jobs` */
     off_t offset;        /* of what was read of its output */
     struct buffer noise; /* the first lines that were no events */
-    bool doubted;        /* Slurm said that it ended, and its output did not */
+    int64_t ended;       /* when Slurm first said so and its output did not, or 0 */
     struct activity *activity;
     struct build_log *log;
 };

@@ -8,6 +8,7 @@
 #include "store/local/commit.h"
 #include "store/realise/realise.h"
 #include "store/slurm/control.h"
+#include "store/slurm/file_lag.h"
 #include "store/slurm/watch.h"
 #include "store/util/file.h"
 #include "store/util/text.h"
@@ -22,6 +23,7 @@ static void cluster_free(struct cluster *cluster)
     VECTOR_EACH (outcome, &cluster->outcomes)
         free(outcome->value);
     map_free(&cluster->outcomes);
+    map_free(&cluster->published);
     map_free(&cluster->results);
 }
 
@@ -112,6 +114,19 @@ static bool supply(struct cluster *cluster, const struct slurm_batch *batch, con
     return realise(context, &wanted, error) && publish(&publication, &here, error);
 }
 
+/* Planning has looked for these, so this machine may remember them as missing. */
+static bool await_outputs(struct cluster *cluster, const struct slurm_batch *batch,
+                          struct error *error)
+{
+    AUTO_STRINGS outputs = {0};
+    VECTOR_EACH (assignment, &batch->assignments)
+        VECTOR_EACH (job, &(*assignment)->jobs)
+            if (map_has(&cluster->published, (*job)->attrs.path) &&
+                !derivation_attrs_output_paths(&(*job)->attrs, NULL, &outputs, error))
+                return false;
+    return file_lag_await_paths(cluster->cache, &outputs, cluster->address.lag_seconds, error);
+}
+
 static bool run_batch(struct cluster *cluster, struct slurm_batch *batch, const struct map *made,
                       struct error *error)
 {
@@ -125,7 +140,7 @@ static bool run_batch(struct cluster *cluster, struct slurm_batch *batch, const 
     report(cluster->context.reporter, REPORT_NOTICE, "giving Slurm %zu %s",
            batch->assignments.count, batch->assignments.count == 1 ? "job" : "jobs");
     report_expect(cluster->context.reporter, ACTIVITY_BUILD, (int64_t)count);
-    return watch_batch(batch, error);
+    return watch_batch(batch, error) && await_outputs(cluster, batch, error);
 }
 
 static bool needs_network(const struct build_job *job)

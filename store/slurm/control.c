@@ -19,8 +19,13 @@ static const struct {
 
 /* Slurm's commands exit with 1 whatever went wrong, so only their words tell. */
 static const char *const passing_troubles[] = {
-    "MaxSubmit",        "Resource temporarily unavailable", "Unable to contact slurm controller",
-    "Socket timed out", "Job dependency problem",           "Zero Bytes were transmitted",
+    "MaxSubmit",
+    "GrpSubmit",
+    "Resource temporarily unavailable",
+    "Unable to contact slurm controller",
+    "Socket timed out",
+    "Job dependency problem",
+    "Zero Bytes were transmitted",
 };
 
 static bool classify(struct error *error)
@@ -40,24 +45,47 @@ static struct strings neutral_environment(void)
 {
     struct strings variables = {0};
     for (char **variable = environ; *variable; variable++)
-        if (!text_starts_with(*variable, "SQUEUE_") && !text_starts_with(*variable, "SCANCEL_"))
+        if (!text_starts_with(*variable, "SQUEUE_") && !text_starts_with(*variable, "SCANCEL_") &&
+            !text_starts_with(*variable, "SACCT_"))
             strings_add(&variables, *variable);
     return variables;
+}
+
+static enum slurm_state state_called(struct slice name)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(endings); i++)
+        if (slice_is(name, endings[i].name))
+            return endings[i].state;
+    return SLURM_ACTIVE;
 }
 
 static void add_job(struct slice line, struct slurm_jobs *jobs)
 {
     struct slice id, state, name;
-    struct slurm_job job = {.state = SLURM_ACTIVE};
+    struct slurm_job job = {0};
     if (!slice_next_word(&line, &id) || !slice_to_unsigned(id, &job.id) ||
         !slice_next_word(&line, &state) || !slice_next_word(&line, &name))
         return;
-    for (size_t i = 0; i < ARRAY_LENGTH(endings); i++)
-        if (slice_is(state, endings[i].name))
-            job.state = endings[i].state;
+    job.state = state_called(state);
     job.name = slice_copy(name);
     job.reason = slice_copy(slice_trim(line));
     VECTOR_PUSH(jobs, job);
+}
+
+void slurm_jobs_parse_queue(struct slice text, struct slurm_jobs *jobs)
+{
+    for (struct slice line; slice_next_line(&text, &line);)
+        add_job(line, jobs);
+}
+
+/* A line reads "17|TIMEOUT", or "18|CANCELLED by 1000". */
+void slurm_jobs_parse_accounts(struct slice text, struct slurm_jobs *jobs)
+{
+    uint64_t number;
+    for (struct slice line, id, state; slice_next_line(&text, &line);)
+        if (slice_cut(line, '|', &id, &line) && slice_to_unsigned(id, &number) &&
+            slice_next_word(&line, &state))
+            VECTOR_PUSH(jobs, (struct slurm_job){.id = number, .state = state_called(state)});
 }
 
 bool slurm_list(struct slurm_jobs *jobs, struct error *error)
@@ -70,9 +98,25 @@ bool slurm_list(struct slurm_jobs *jobs, struct error *error)
             (struct process){arguments, .environment = (const char **)environment.items}, &text,
             error))
         return classify(error);
-    for (struct slice rest = buffer_slice(&text), line; slice_next_line(&rest, &line);)
-        add_job(line, jobs);
+    slurm_jobs_parse_queue(buffer_slice(&text), jobs);
     return true;
+}
+
+void slurm_look_up(const struct strings *ids, struct slurm_jobs *jobs)
+{
+    if (ids->count == 0)
+        return;
+    AUTO_FREE char *list = strings_join(ids, ",");
+    AUTO_FREE char *selection = text_format("--jobs=%s", list);
+    const char *const arguments[] = {"sacct",       "--allocations",        "--noheader",
+                                     "--parsable2", "--format=JobID,State", selection,
+                                     NULL};
+    AUTO_STRINGS environment = neutral_environment();
+    AUTO_BUFFER text = {0};
+    AUTO_ERROR no_accounts = {0};
+    process_capture((struct process){arguments, .environment = (const char **)environment.items},
+                    &text, &no_accounts);
+    slurm_jobs_parse_accounts(buffer_slice(&text), jobs);
 }
 
 void slurm_jobs_free(struct slurm_jobs *jobs)

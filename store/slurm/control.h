@@ -1,4 +1,4 @@
-/* Slurm, through its own commands: sbatch, squeue and scancel. */
+/* Slurm, through its own commands: sbatch, squeue, sacct and scancel. */
 #pragma once
 
 #include "store/util/error.h"
@@ -31,6 +31,14 @@ struct slurm_jobs {
 /* One request for all of this user's jobs, with those that ended in the last few minutes. If the
  * controller may answer later, `error->system_code` is EAGAIN. */
 bool slurm_list(struct slurm_jobs *jobs, struct error *error);
+
+/* Adds what the accounts say of these job ids, which squeue no longer lists; the jobs have no name
+ * or reason. Many clusters keep no accounts, so it is no error if it learns nothing. */
+void slurm_look_up(const struct strings *ids, struct slurm_jobs *jobs);
+
+/* How those two read the answers of squeue and sacct. They skip lines that are of no job. */
+void slurm_jobs_parse_queue(struct slice text, struct slurm_jobs *jobs);
+void slurm_jobs_parse_accounts(struct slice text, struct slurm_jobs *jobs);
 
 void slurm_jobs_free(struct slurm_jobs *jobs);
 #define AUTO_SLURM_JOBS CLEANUP(slurm_jobs_free) struct slurm_jobs

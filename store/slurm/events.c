@@ -38,6 +38,7 @@ static void finish_build(struct cluster *cluster, struct assignment *assignment,
     struct map_entry *outcome = map_insert(&cluster->outcomes, path);
     free(outcome->value);
     outcome->value = built ? text_copy(assignment->node) : NULL;
+    map_insert(&cluster->published, path);
     assignment_end_build(assignment, true);
     if (assignment->finished < assignment->jobs.count &&
         slice_is(path, assignment->jobs.items[assignment->finished]->attrs.path))
@@ -100,9 +101,10 @@ static bool take_event(struct cluster *cluster, struct assignment *assignment, s
 bool events_read(const struct slurm_batch *batch, struct assignment *assignment,
                  struct error *error)
 {
-    /* NFS promises fresh contents only to one who opens the file anew. */
+    /* NFS promises fresh contents only to one who opens the file anew. And it would remember that
+     * the file was missing, so whoever comes first, the job or this, creates it. */
     AUTO_FREE char *path = batch_output_path(batch, assignment);
-    AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int file = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     off_t start = assignment->offset;
     AUTO_BUFFER text = {0};
     for (ssize_t length;

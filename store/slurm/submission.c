@@ -51,6 +51,21 @@ static bool add_resources(const struct build_settings *settings,
     return true;
 }
 
+/* Of an option that is given twice, the last counts. But of these, sbatch refuses two together. */
+static bool is_overridden(const char *option, const struct strings *resources)
+{
+    static const char *const rivals[][2] = {
+        {"--mem=", "--mem-per-"},
+        {"--cpus-per-task=", "--cpus-per-gpu="},
+        {"--gres=", "--gpus"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(rivals); i++)
+        VECTOR_EACH (resource, resources)
+            if (text_starts_with(*resource, rivals[i][0]) && text_starts_with(option, rivals[i][1]))
+                return true;
+    return false;
+}
+
 static void add_dependencies(const struct assignment *assignment, struct strings *options)
 {
     AUTO_BUFFER ids = {0};
@@ -59,6 +74,23 @@ static void add_dependencies(const struct assignment *assignment, struct strings
             buffer_format(&ids, ":%" PRIu64, (*need)->id);
     if (ids.length)
         strings_add_owned(options, text_format("--dependency=afterok%s", buffer_text(&ids)));
+}
+
+/* What a job takes from the cache: its derivations, and the inputs that it does not make. */
+static json_t *list_supplies(const struct assignment *assignment)
+{
+    AUTO_STRINGS supplies = {0};
+    AUTO_MAP made = {0};
+    VECTOR_EACH (job, &assignment->jobs) {
+        strings_add(&supplies, (*job)->attrs.path);
+        VECTOR_EACH (input, &(*job)->inputs)
+            if (!map_has(&made, *input))
+                strings_add(&supplies, *input);
+        VECTOR_EACH (output, &(*job)->attrs.derivation.outputs)
+            map_add(&made, output->path);
+    }
+    strings_make_set(&supplies);
+    return json_from_strings(&supplies);
 }
 
 static bool write_order(const struct slurm_batch *batch, const struct assignment *assignment,
@@ -72,13 +104,17 @@ static bool write_order(const struct slurm_batch *batch, const struct assignment
         json_array_append_new(derivations, json_string((*job)->attrs.path));
     AUTO_FREE char *directory = getcwd(NULL, 0);
     AUTO_JSON *order = json_pack(
-        "{si, so, sb, ss, ss, ss, ss?, ss?, so, so, so, so, sb, sb, sb, sI, sI, sI, si, si}",
+        "{si, so, so, sI, sb, ss, ss, ss?, ss, ss?, ss?, so, so, so, so, sb, sb, sb, sI, sI, sI, "
+        "si, si}",
         /* clang-format off */
         "version", ORDER_VERSION,
         "derivations", derivations,
+        "supplies", list_supplies(assignment),
+        "file-lag", (json_int_t)cluster->address.lag_seconds,
         "again", batch->again,
         "cache", cluster->address.cache,
         "node-store", cluster->address.node_store,
+        "build-dir", settings->build_dir,
         "directory", directory ? directory : "/",
         "netrc-file", fetch->netrc_file,
         "ssl-cert-file", fetch->ssl_cert_file,
@@ -118,11 +154,14 @@ bool submission_send(const struct slurm_batch *batch, struct assignment *assignm
     const struct slurm_address *address = &batch->cluster->address;
     AUTO_STRINGS options = {0};
     AUTO_STRINGS features = {0};
-    /* Of an option that is given twice, the last counts. */
-    strings_add_all(&options, &address->options);
+    AUTO_STRINGS resources = {0};
     if (!add_resources(batch->cluster->context.settings, &assignment->jobs.items[0]->attrs,
-                       &options, &features, error))
+                       &resources, &features, error))
         return false;
+    VECTOR_EACH (option, &address->options)
+        if (!is_overridden(*option, &resources))
+            strings_add(&options, *option);
+    strings_add_all(&options, &resources);
     /* kiln retries by itself, since many sites turn requeueing off, and it has no limit. */
     strings_add_words(&options,
                       SLICE("--nodes=1 --ntasks=1 --no-requeue --kill-on-invalid-dep=yes"));

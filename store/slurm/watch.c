@@ -13,6 +13,7 @@
 #include "store/slurm/submission.h"
 #include "store/util/clock.h"
 #include "store/util/file.h"
+#include "store/util/file_system.h"
 #include "store/util/interrupt.h"
 #include "store/util/text.h"
 
@@ -144,18 +145,43 @@ static bool explain_ending(const struct assignment *assignment, enum slurm_state
     return build_failure(error, state == SLURM_TIMED_OUT ? BUILD_TIMED_OUT : BUILD_FAILED);
 }
 
-static bool judge(struct watch *watch, struct assignment *assignment, enum slurm_state state,
+static bool spool_is_local(const struct slurm_address *address)
+{
+    AUTO_CLOSE int spool = open(address->spool, O_PATH | O_CLOEXEC);
+    return file_system_is_local(spool);
+}
+
+/* Whether a job that has left the queue may yet turn out to have written its last event. */
+static bool may_lag(const struct slurm_address *address, const struct assignment *assignment,
+                    const struct slurm_job *job)
+{
+    if (!job)
+        return !spool_is_local(address);
+    /* What stands in place of the first event says why kiln did not start. */
+    if (job->state == SLURM_FAILED)
+        return assignment->node || assignment->noise.length == 0;
+    /* The accounts can lag too. */
+    return job->state == SLURM_COMPLETED || job->state == SLURM_ACTIVE;
+}
+
+/* `job` is NULL if neither the queue nor the accounts know it. */
+static bool judge(struct watch *watch, struct assignment *assignment, const struct slurm_job *job,
                   struct error *error)
 {
+    const struct slurm_address *address = &watch->batch->cluster->address;
     if (!follow(watch, assignment, error))
         return false;
     if (assignment->state != ASSIGNMENT_SUBMITTED)
         return true;
-    /* A shared file system can lag behind Slurm. */
-    if ((state == SLURM_COMPLETED || state == SLURM_FAILED) && !assignment->doubted) {
-        assignment->doubted = true;
+    int64_t now = clock_milliseconds();
+    assignment->ended = assignment->ended ?: now;
+    if (may_lag(address, assignment, job) &&
+        now - assignment->ended < (int64_t)address->lag_seconds * 1000) {
+        if (now > assignment->ended)
+            warn_once(watch, "a job has ended; waiting for its output to show in the spool");
         return true;
     }
+    enum slurm_state state = job && job->state != SLURM_ACTIVE ? job->state : SLURM_LOST;
     /* An earlier run's job did all that it was given. The next round takes up the rest. */
     if (state == SLURM_COMPLETED && assignment->finished > 0) {
         move(watch, assignment, ASSIGNMENT_DONE);
@@ -180,7 +206,11 @@ static void note_reason(struct watch *watch, const struct slurm_job *job)
                                           "ReqNodeNotAvail",
                                           "BadConstraints",
                                           "Held",
-                                          "PerJob"};
+                                          "PerJob",
+                                          "GrpCPUMinutes",
+                                          "GrpGRESMinutes",
+                                          "GrpBillingMinutes",
+                                          "GrpWall"};
     for (size_t i = 0; i < ARRAY_LENGTH(lasting); i++)
         if (strstr(job->reason, lasting[i])) {
             AUTO_FREE char *text =
@@ -201,15 +231,42 @@ static void take_over(struct watch *watch, struct assignment *assignment,
     report(watch->reporter, REPORT_DETAIL, "taking over Slurm's job %" PRIu64, job->id);
 }
 
+static struct slice key_of(const uint64_t *id)
+{
+    return (struct slice){(const char *)id, sizeof *id};
+}
+
+static struct slurm_job *job_of(const struct map *by_id, const struct assignment *assignment)
+{
+    struct map_entry *entry = map_find(by_id, key_of(&assignment->id));
+    return entry ? entry->value : NULL;
+}
+
+/* The controller forgets a job a few minutes after its end, and at some sites within seconds. */
+static void look_up_dropped(const struct watch *watch, const struct map *listed,
+                            struct slurm_jobs *dropped)
+{
+    AUTO_STRINGS ids = {0};
+    VECTOR_EACH (item, &watch->batch->assignments)
+        if ((*item)->state == ASSIGNMENT_SUBMITTED && !job_of(listed, *item))
+            strings_add_owned(&ids, text_format("%" PRIu64, (*item)->id));
+    slurm_look_up(&ids, dropped);
+}
+
 static bool reconcile(struct watch *watch, const struct slurm_jobs *jobs, struct error *error)
 {
-    AUTO_MAP by_id = {0}, active = {0};
+    AUTO_MAP listed = {0}, accounted = {0}, active = {0};
     VECTOR_EACH (job, jobs) {
-        map_insert(&by_id, (struct slice){(const char *)&job->id, sizeof job->id})->value = job;
+        map_insert(&listed, key_of(&job->id))->value = job;
         const struct slurm_job *namesake = map_get(&active, job->name);
         if (job->state == SLURM_ACTIVE && (!namesake || namesake->id < job->id))
             map_put(&active, job->name, job);
     }
+    AUTO_SLURM_JOBS dropped = {0};
+    look_up_dropped(watch, &listed, &dropped);
+    VECTOR_EACH (job, &dropped)
+        map_insert(&accounted, key_of(&job->id))->value = job;
+
     VECTOR_EACH (item, &watch->batch->assignments) {
         struct assignment *assignment = *item;
         const struct slurm_job *earlier = map_get(&active, assignment->name);
@@ -218,13 +275,11 @@ static bool reconcile(struct watch *watch, const struct slurm_jobs *jobs, struct
         inherit(watch, assignment);
         if (assignment->state != ASSIGNMENT_SUBMITTED)
             continue;
-        struct map_entry *entry =
-            map_find(&by_id, (struct slice){(const char *)&assignment->id, sizeof assignment->id});
-        const struct slurm_job *job = entry ? entry->value : NULL;
+        const struct slurm_job *job = job_of(&listed, assignment);
         if (job && job->state == SLURM_ACTIVE)
             note_reason(watch, job);
         else if (!any_need_is(assignment, ASSIGNMENT_SUBMITTED) &&
-                 !judge(watch, assignment, job ? job->state : SLURM_LOST, error))
+                 !judge(watch, assignment, job ?: job_of(&accounted, assignment), error))
             return false;
     }
     return true;

@@ -7,6 +7,7 @@
 #include "store/cache/substituter.h"
 #include "store/local/settings.h"
 #include "store/realise/realise.h"
+#include "store/slurm/file_lag.h"
 #include "store/slurm/protocol.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
@@ -49,8 +50,8 @@ static void ignore_expectation(struct reporter *reporter, enum activity_kind kin
     (void)reporter, (void)kind, (void)count;
 }
 
-static struct activity *threaded_sink_start(struct reporter *reporter, enum activity_kind kind,
-                                            const char *subject)
+static struct activity *relay_start(struct reporter *reporter, enum activity_kind kind,
+                                    const char *subject)
 {
     if (kind != ACTIVITY_BUILD)
         return NULL;
@@ -109,7 +110,8 @@ static bool flag_at(const json_t *object, const char *key)
 static bool order_read(const char *file, struct order *order, struct error *error)
 {
     AUTO_BUFFER text = {0};
-    if (!file_read(AT_FDCWD, file, ORDER_SIZE_LIMIT, &text, error) ||
+    if (!file_lag_await_file(file, FILE_LAG_SECONDS, error) ||
+        !file_read(AT_FDCWD, file, ORDER_SIZE_LIMIT, &text, error) ||
         !json_parse(buffer_slice(&text), file, &order->json, error))
         return false;
     const json_t *json = order->json;
@@ -129,6 +131,7 @@ static bool order_read(const char *file, struct order *order, struct error *erro
         .max_silent_time = number_at(json, "max-silent-time"),
         .max_build_log_size = number_at(json, "max-build-log-size"),
         .log_lines = number_at(json, "log-lines"),
+        .build_dir = (char *)json_text_at(json, "build-dir"), /* borrowed */
     };
     order->caches = (struct cache_settings){.signatures_needed = 1,
                                             .require_signatures = flag_at(json, "require-sigs")};
@@ -200,7 +203,7 @@ static bool work(const char *file, const char *node, const struct fetch_settings
     if (chdir(order.directory) != 0 && chdir("/") != 0)
         return error_system(error, "cannot enter '/'");
 
-    struct reporter relay = {relay_message,   ignore_expectation, threaded_sink_start,
+    struct reporter relay = {relay_message,   ignore_expectation, relay_start,
                              ignore_progress, relay_line,         end_activity};
     AUTO_FREE char *root = path_join(order.node_store, node);
     AUTO_STORE *store = NULL;
@@ -215,6 +218,11 @@ static bool work(const char *file, const char *node, const struct fetch_settings
     if (!substituter_insist_on(substituter, order.cache, error) ||
         !cache_open(order.cache, fetcher, &relay, &cache, error) ||
         !cache_connect(cache, false, error))
+        return false;
+    /* Were an input to seem missing, this node would build it a second time. */
+    AUTO_STRINGS supplies = {0};
+    json_to_strings(json_object_get(order.json, "supplies"), &supplies);
+    if (!file_lag_await_paths(cache, &supplies, number_at(order.json, "file-lag"), error))
         return false;
     struct build_context context = {
         store, fetcher, substituter, &relay, &order.build, .caches = &order.caches, .shared = true};
