@@ -22,15 +22,6 @@
 
 enum { CHANNEL = 3, SKIPPED_PROCESS_IDS = 137, LAUNCH_STACK_SIZE = 32 * 1024 };
 
-#ifdef __SANITIZE_THREAD__
-/* The sanitizer does not see the raw clone, and takes this process's descriptors for kiln's. */
-const char *__tsan_default_suppressions(void);
-const char *__tsan_default_suppressions(void)
-{
-    return "race:^init_run$\n";
-}
-#endif
-
 /* Leaves the output on 1 and 2, the channel on 3, and nothing of kiln's: an inherited descriptor
  * would hold another build's lock or pipe open. */
 static bool arrange_descriptors(const struct init_task *task)

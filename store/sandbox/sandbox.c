@@ -69,6 +69,15 @@ static bool plan_unconfined(const struct sandbox *sandbox, struct setup *setup, 
     return true;
 }
 
+/* Unless ThreadSanitizer is told of a raw fork, the child inherits its locks as they stand. */
+#ifdef __SANITIZE_THREAD__
+void __sanitizer_syscall_pre_impl_fork(void);
+void __sanitizer_syscall_post_impl_fork(long process);
+#else
+#define __sanitizer_syscall_pre_impl_fork()
+#define __sanitizer_syscall_post_impl_fork(process)
+#endif
+
 /* The raw call, since only it can fork into a PID namespace from one thread of many. */
 static pid_t clone_init(int namespaces, const struct init_task *task)
 {
@@ -76,7 +85,9 @@ static pid_t clone_init(int namespaces, const struct init_task *task)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    __sanitizer_syscall_pre_impl_fork();
     pid_t process = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    __sanitizer_syscall_post_impl_fork(process);
     if (process == 0)
         init_run(task);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
