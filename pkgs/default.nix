@@ -20,7 +20,7 @@ let
       inherit (self) callPackage;
     in
     lib.optionalAttrs (gpuTargets != null) { inherit gpuTargets; }
-    // import ./tools.nix { inherit lib; inherit (self) lockedTools standalone; }
+    // import ./tools.nix { inherit lib; inherit (self) linking lockedTools standalone; }
     // {
       inherit lib;
       callPackage = lib.callPackageWith self;
@@ -30,10 +30,13 @@ let
       inherit (import ./binaries/archives.nix { inherit lib; })
         fetchurl
         unpackArchives
+        unpackedArchive
         composePrefix
         standalone
         driverFolder
         ;
+      linking = lib.callWith self ./binaries/linking.nix;
+      inherit (self.linking) linkPrefix;
       loadLock = lib.callWith self ./binaries/lock.nix;
       loadLockFor = lib.callWith self ./binaries/requests.nix;
       solvers = lib.callWith self ./solvers;
@@ -41,7 +44,7 @@ let
 
       stdenv = callPackage ./stdenv { };
       stdenvNoCC = self.stdenv.override { cc = null; };
-      inherit (self.stdenv) mkShell runCommand runTest;
+      inherit (self.stdenv) mkEnvironment mkShell runCommand runTest;
 
       glibc = callPackage ./toolchains/gcc/glibc.nix { };
       gcc = callPackage ./toolchains/gcc { };

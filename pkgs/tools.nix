@@ -1,5 +1,5 @@
 # The everyday tools and libraries, as locks/tools.lock has them.
-{ lib, lockedTools, standalone }:
+{ lib, linking, lockedTools, standalone }:
 let
   descriptions = {
     autoconf = "Makes configure scripts";
@@ -39,10 +39,26 @@ let
       }) [ "bin/libtool" "bin/libtoolize" ];
     };
     # conda's wrapper would add the host's folders to the search.
-    pkg-config = lockedTools.pkg-config.repack { links."bin/pkg-config" = "pkg-config.bin"; };
+    pkg-config = lockedTools.pkg-config.repack { links."bin/pkg-config" = "pkg-config.bin"; } // {
+      inEnvironment.members = [
+        {
+          kind = "text";
+          name = "pkg-config";
+          links."bin/pkg-config" = "${linking.toolFolder "pkg-config" [ lockedTools.pkg-config ]}/bin/pkg-config.bin";
+        }
+      ];
+    };
     xz = lib.withMainProgram "xz" (standalone lockedTools.xz-tools);
   };
 in
 lib.mapAttrs (
-  name: description: lib.describe description (adapted.${name} or (standalone lockedTools.${name}))
+  name: description:
+  let
+    package = adapted.${name} or (standalone lockedTools.${name});
+  in
+  # What was repacked for builds needs no such help in an environment.
+  lib.describe description package
+  // lib.optionalAttrs (!package ? unpacked && !package ? inEnvironment) {
+    inEnvironment = linking.asTool lockedTools.${name};
+  }
 ) descriptions

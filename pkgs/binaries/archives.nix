@@ -42,6 +42,17 @@ rec {
       outputHash = hash;
     };
 
+  # One entry of `archives`, unpacked as it is into a store path that depends on nothing else.
+  unpackedArchive =
+    archive:
+    derivation {
+      inherit (archive) src;
+      kind = archive.kind or "plain";
+      name = builtins.head (lib.splitAtMatches "[.](conda|deb|whl|zip|tar[.a-z0-9]*)$" archive.src.name);
+      builder = "builtin:archive-1";
+      system = "builtin";
+    };
+
   # Unpacks archives into one store path, and makes their programs run from there on `dependencies`.
   # doc/packaging.md describes the arguments.
   unpackArchives =

@@ -6,6 +6,7 @@
   glibc,
   lockedTools,
   unpackArchives,
+  unpackedArchive,
 }:
 file:
 let
@@ -23,6 +24,7 @@ let
 
   # `layout` says how the registry's archives map to a prefix. `base` is what its packages
   # assume without saying so: `base.members` joins their prefixes, and `base.system` does not.
+  # `base.requires` is the part of `base.members` that leads to the rest.
   # `base.partOf` and `base.environment` are as in conda-quirks.nix.
   section =
     registry: layout: base:
@@ -47,6 +49,7 @@ let
         name: entry:
         layout name entry
         // {
+          pname = name;
           src = fetchurl {
             url = entry.url + query;
             inherit (entry) sha256;
@@ -71,11 +74,12 @@ let
         meta = lib.optionalAttrs (entry ? license) { inherit (entry) license; };
       }) entries;
       paths = lib.mapAttrs (_: unpackArchives) plans;
-    in
-    lib.mapAttrs (
-      name: entry:
-      let
-        package = paths.${leaderOf name} // {
+      packages = lib.mapAttrs toPackage entries;
+      toPackage =
+        name: entry:
+        paths.${leaderOf name}
+        // lib.optionalAttrs (registry == "conda" && name == "python") { sitePackages = sitePackages entry; }
+        // {
           inherit registry;
           pname = name;
           inherit (entry) url version;
@@ -83,11 +87,12 @@ let
           environment = base.environment.${name} or { };
           members = dependencies.${leaderOf name};
           repack = changes: unpackArchives (plans.${leaderOf name} // changes);
-          prefix = composePrefix "${package.name}-prefix" [ package ];
+          prefix = composePrefix "${packages.${name}.name}-prefix" [ packages.${name} ];
+          unpacked = unpackedArchive archives.${name};
+          requires = map (other: packages.${other}) entry.depends ++ base.requires or [ ];
         };
-      in
-      package
-    ) entries;
+    in
+    packages;
 
   sitePackages =
     python:
@@ -144,6 +149,7 @@ let
     in
     section "pypi" (wheelLayout python) {
       system = [ glibc ];
+      requires = [ python ] ++ expected;
       members = lib.uniqueBy (member: member.pname) ([ python ] ++ python.members ++ expected);
     };
   pypi = pypiFor (

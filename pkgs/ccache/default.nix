@@ -3,6 +3,7 @@
   lib,
   bash,
   coreutils,
+  linking,
   loadLock,
   standalone,
   unpackArchives,
@@ -20,10 +21,27 @@ let
       ${coreutils}/bin/realpath "$1" && echo "$CUDAARCHS $HCC_AMDGPU_TARGET"
     '';
   };
+
+  variablesWith =
+    program: check:
+    lib.genAttrs (map (language: "CMAKE_${language}_COMPILER_LAUNCHER") [ "C" "CXX" "CUDA" "HIP" ]) (_: program)
+    // { CCACHE_COMPILERCHECK = "${check} %compiler%"; };
 in
 lib.describe "Keeps what compilers made, for an edit-and-rebuild loop" (standalone ccache)
 // {
-  environment =
-    lib.genAttrs (map (language: "CMAKE_${language}_COMPILER_LAUNCHER") [ "C" "CXX" "CUDA" "HIP" ]) (_: lib.getExe ccache)
-    // { CCACHE_COMPILERCHECK = "${identify}/identify %compiler%"; };
+  environment = variablesWith (lib.getExe ccache) "${identify}/identify";
+  # There a compiler keeps its path from one version to the next.
+  inEnvironment = {
+    members = (linking.asTool ccache).members ++ [
+      {
+        kind = "text";
+        name = "ccache";
+        scripts."bin/ccache-identify" = ''
+          #!/bin/sh
+          "$1" --version && echo "$CUDAARCHS $HCC_AMDGPU_TARGET"
+        '';
+      }
+    ];
+    variables = variablesWith "@prefix@/bin/ccache" "ccache-identify";
+  };
 }

@@ -11,6 +11,9 @@ lib: rec {
         "${target}" is not a GPU target. A result must not depend on the machine that builds it,
         so name the GPUs, as in gpuTargets = [ "sm_80" "gfx90a" ];'';
 
+  # Build tools ask these where the CUDA toolkit is.
+  cudaHomeVariables = [ "CUDA_HOME" "CUDA_PATH" "CUDA_ROOT" "CUDAToolkit_ROOT" ];
+
   gpuTargetsOf =
     vendor: targets:
     if builtins.isList targets then

@@ -10,8 +10,10 @@
   findutils,
   gawk,
   gcc,
+  glibc,
   grep,
   gzip,
+  linking,
   make,
   patch,
   patchelf,
@@ -86,7 +88,7 @@ let
       setupHooks = map toCommand (builtins.catAttrs "setupHook" inputs.all);
       env = lib.mapAttrs (_: toVariable) (
         lib.mergeAttrsList (
-          builtins.catAttrs "environment" (base ++ inputs.all)
+          builtins.catAttrs "environment" ([ glibc ] ++ base ++ inputs.all)
           ++ map (lib.gpuEnvironment name (attributes.gpuTargets or [ ])) inputs.gpuCompilers
           ++ [
             (variablesOf attributes)
@@ -227,8 +229,8 @@ let
       touch "$out"
     '';
 
-  # A developer shell. It adds a compiler and make to `packages`, and leaves the rest to the host.
-  mkShell =
+  # The arguments of mkShell and mkEnvironment, with each input in one of two lists.
+  shellInputs =
     {
       name ? "shell",
       packages ? [ ],
@@ -243,28 +245,36 @@ let
     }@arguments:
     let
       inherited = lib.concatMap (kind: lib.concatLists (builtins.catAttrs kind inputsFrom));
+    in
+    {
+      inherit name gpuTargets meta shellHook;
       # As in Nix, any other argument is a variable.
-      others = removeAttrs arguments (lib.attrNames (builtins.functionArgs mkShell));
-      inputs = describeInputs name (compilers ++ [ make ]) {
-        inherit gpuTargets;
-        env = others // env;
-        nativeBuildInputs =
-          packages
-          ++ nativeBuildInputs
-          ++ inherited [
-            "nativeBuildInputs"
-            "propagatedNativeBuildInputs"
-            "runtimeInputs"
-          ];
-        buildInputs =
-          packages
-          ++ buildInputs
-          ++ inherited [
-            "buildInputs"
-            "propagatedBuildInputs"
-          ];
-      };
-      devEnvironment = environmentOf name (inputs // { inherit shellHook; });
+      env = removeAttrs arguments (lib.attrNames (builtins.functionArgs shellInputs)) // env;
+      nativeBuildInputs =
+        packages
+        ++ nativeBuildInputs
+        ++ inherited [
+          "nativeBuildInputs"
+          "propagatedNativeBuildInputs"
+          "runtimeInputs"
+        ];
+      buildInputs =
+        packages
+        ++ buildInputs
+        ++ inherited [
+          "buildInputs"
+          "propagatedBuildInputs"
+        ];
+    };
+  shellBase = compilers ++ [ make ];
+
+  # A developer shell. It adds a compiler and make to `packages`, and leaves the rest to the host.
+  mkShell =
+    arguments:
+    let
+      shell = shellInputs arguments;
+      inherit (shell) name meta shellHook;
+      devEnvironment = environmentOf name (describeInputs name shellBase shell // { inherit shellHook; });
     in
     devEnvironment
     // {
@@ -279,5 +289,12 @@ in
     mkShell
     runCommand
     runTest
+    ;
+  inherit
+    (import ./environment.nix {
+      inherit lib linking mkShell resolveInputs shellInputs toCommand toVariable;
+      baseInputs = shellBase;
+    })
+    mkEnvironment
     ;
 }

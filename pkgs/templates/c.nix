@@ -1,5 +1,5 @@
-# `kiln develop` opens the shell below. `kiln add` edits `requests` and locks them;
-# after editing them yourself, run `kiln lock`.
+# `kiln install` links the environment below to .kiln/envs/default, and `kiln develop` opens a shell
+# in it. `kiln add` edits `requests` and locks them; after editing them yourself, run `kiln lock`.
 let
   pkgs = import <kiln> { };
 in
@@ -11,7 +11,7 @@ rec {
   };
   locked = pkgs.loadLockFor requests ./kiln.lock;
 
-  shell = pkgs.mkShell {
+  shell = pkgs.mkEnvironment {
     packages = locked.all ++ [
       pkgs.cmake
       pkgs.ninja

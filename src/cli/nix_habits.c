@@ -46,7 +46,6 @@ const char *nix_habit_advice(const char *typed)
         {"-p", "name packages without a flag, as in: kiln shell -f '<kiln>' cmake"},
         {"--profile", no_profiles},
         {"profile", no_profiles},
-        {"install", no_profiles},
         {"flake", "kiln has no flakes: a project is a kiln.nix, which 'kiln init' starts"},
         {"update", "'kiln lock --update' moves a project to newer versions"},
         {"remove", "take the package out of 'requests' in kiln.nix, and run 'kiln lock'"},

@@ -147,6 +147,29 @@ static const struct flag build_settings_table[] = {
     {0},
 };
 
+static bool apply_link_mode(void *field, const char *const *values, struct error *error)
+{
+    static const char *const names[] = {
+        [LINK_AUTO] = "auto", [LINK_HARD] = "hardlink", [LINK_COPY] = "copy"};
+    for (size_t mode = 0; mode < ARRAY_LENGTH(names); mode++) {
+        if (strcasecmp(values[0], names[mode]) == 0) {
+            *(enum link_mode *)field = mode;
+            return true;
+        }
+    }
+    return error_set(error, "expected 'auto', 'hardlink' or 'copy'");
+}
+
+#define ENVIRONMENT(name) offsetof(struct environment_settings, name)
+
+static const struct flag environment_settings_table[] = {
+    {"environments-dir", 0, FLAG_TEXT, ENVIRONMENT(directory), "DIR",
+     .help = "keep environments under DIR, with links to them in each project"},
+    {"link-mode", 0, FLAG_CUSTOM, ENVIRONMENT(link_mode), "MODE", "auto", .apply = apply_link_mode,
+     .help = "share files with the store by 'hardlink', or 'copy' them; 'auto' chooses"},
+    {0},
+};
+
 #define LAYER(field, heading)                                           \
     {                                                                   \
         .type = FLAG_GROUP, .offset = offsetof(struct settings, field), \
@@ -154,11 +177,8 @@ static const struct flag build_settings_table[] = {
     }
 
 const struct flag all_settings[] = {
-    LAYER(progress, "Messages"),
-    LAYER(store, "Store"),
-    LAYER(eval, "Evaluation"),
-    LAYER(fetch, "Downloads"),
-    LAYER(cache, "Binary caches"),
-    LAYER(build, "Builds"),
-    {0},
+    LAYER(progress, "Messages"),        LAYER(store, "Store"),
+    LAYER(eval, "Evaluation"),          LAYER(fetch, "Downloads"),
+    LAYER(cache, "Binary caches"),      LAYER(build, "Builds"),
+    LAYER(environment, "Environments"), {0},
 };

@@ -7,8 +7,14 @@
 #include "src/output/progress.h"
 #include "store/cache/settings.h"
 #include "store/fetch/settings.h"
+#include "store/link/writer.h"
 #include "store/local/settings.h"
 #include "store/realise/settings.h"
+
+struct environment_settings {
+    char *directory; /* NULL keeps each environment in its project */
+    enum link_mode link_mode;
+};
 
 struct settings {
     struct progress_settings progress;
@@ -17,6 +23,7 @@ struct settings {
     struct fetch_settings fetch;
     struct cache_settings cache;
     struct build_settings build;
+    struct environment_settings environment;
 };
 
 extern const struct flag all_settings[];

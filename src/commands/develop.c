@@ -6,6 +6,7 @@ struct develop_flags {
     struct entry_flags entry;
     struct strings phases;
     bool with_source;
+    bool hermetic;
 };
 
 static bool run(struct invocation *invocation, struct error *error)
@@ -14,7 +15,10 @@ static bool run(struct invocation *invocation, struct error *error)
     bool with_source = flags->with_source || strings_contain(&flags->phases, "unpack") ||
                        strings_contain(&flags->phases, "patch");
     AUTO_SHELL_ENVIRONMENT environment = {0};
-    if (!development_obtain(invocation, &flags->evaluation, with_source, &environment, error))
+    AUTO_INSTALLATION installation = {0};
+    const struct development_request request = {&flags->evaluation, &invocation->operands,
+                                                with_source, .hermetic = flags->hermetic};
+    if (!development_obtain(invocation, request, &environment, &installation, error))
         return false;
     if (flags->phases.count > 0)
         return shell_run_phases(invocation, &flags->entry, &environment, &flags->phases, error);
@@ -25,6 +29,8 @@ static bool run(struct invocation *invocation, struct error *error)
 
 static const struct flag flags[] = {
     {.type = FLAG_GROUP, .offset = FIELD(entry), .group = entry_flags_table},
+    {"hermetic", 0, FLAG_SWITCH, FIELD(hermetic),
+     .help = "run on the pinned C library, as builds do, and not in the real folder"},
     {"phase", 0, FLAG_REPEATED, FIELD(phases), "NAME",
      .help = "run this phase of the package here, such as configure or build"},
     {"with-source", 0, FLAG_SWITCH, FIELD(with_source),
@@ -37,9 +43,11 @@ const struct command command_develop = {
     .name = "develop",
     .operands = "[INSTALLABLE]",
     .summary = "open the project's shell, or a package's build environment",
-    .description = "Starts your own shell with the tools and variables of INSTALLABLE, which by\n"
-                   "default is the attribute 'shell', or else 'default', of the nearest kiln.nix.\n"
-                   "Your home, the host's programs and its GPU driver stay within reach.",
+    .description =
+        "Starts your own shell with the tools and variables of INSTALLABLE, which by\n"
+        "default is the attribute 'shell', or else 'default', of the nearest kiln.nix.\n"
+        "It does 'kiln install' first if need be. Your home, the host's programs and its\n"
+        "GPU driver stay within reach.",
     .examples = "kiln develop\n"
                 "kiln develop -c cmake --build build\n"
                 "kiln develop -f '<kiln>' examples.hello --phase unpack --phase build",

@@ -27,8 +27,11 @@ static void print_json(const struct shell_environment *environment, const char *
     json_object_set_new(variables, "shellHook",
                         json_pack("{ss sO}", "type", "var", "value",
                                   json_object_get(environment->description, "hook")));
+    /* The programs of a real folder start as they are. */
+    const char *programs = json_string_value(json_array_get(
+        json_object_get(json_object_get(environment->description, "prepend"), "PATH"), 0));
     AUTO_JSON *document = json_pack("{sO s{} so*}", "variables", variables, "bashFunctions",
-                                    "launchers", json_string(launchers));
+                                    "launchers", json_string(launchers ?: programs));
     json_print(document);
 }
 
@@ -37,16 +40,21 @@ static bool run(struct invocation *invocation, struct error *error)
     const struct print_flags *flags = invocation->flags;
     AUTO_SHELL_ENVIRONMENT environment = {0};
     AUTO_FREE char *launchers = NULL;
-    if (!development_obtain(invocation, &flags->evaluation, false, &environment, error) ||
-        !launchers_provide(invocation->store, &environment, &launchers, error))
+    AUTO_INSTALLATION installation = {0};
+    const struct development_request request = {&flags->evaluation,
+                                                .operands = &invocation->operands};
+    if (!development_obtain(invocation, request, &environment, &installation, error) ||
+        (!environment.on_host &&
+         !launchers_provide(invocation->store, &environment, &launchers, error)))
         return false;
     if (flags->json) {
         print_json(&environment, launchers);
         return true;
     }
-    /* After the store's directories, so that a launcher is found only where those are not. */
-    shell_environment_extend(&environment, "PATH", launchers);
+    if (launchers)
+        launchers_use(&environment, launchers);
     AUTO_BUFFER script = {0};
+    shell_environment_print_clearing(&environment, &script);
     shell_environment_print(&environment, &script);
     shell_environment_print_hook(&environment, &script);
     fputs(buffer_text(&script), stdout);
@@ -66,9 +74,9 @@ const struct command command_print_dev_env = {
     .operands = "[INSTALLABLE]",
     .summary = "print the commands that give this shell the project's environment",
     .description =
-        "Prints what 'kiln develop' would set, for bash, zsh or direnv to evaluate. A shell\n"
-        "that is already running does not see the store at /nix/store, so PATH also gets\n"
-        "a launcher for each tool. Run the programs that you compile with 'kiln develop -c'.",
+        "Prints what 'kiln develop' would set, for bash, zsh or direnv to evaluate. With\n"
+        "mkShell, whose tools need the store at /nix/store, PATH also gets a launcher for\n"
+        "each tool.",
     .examples = "kiln print-dev-env > environment.sh\n"
                 "kiln print-dev-env --json",
     .flags = flags,

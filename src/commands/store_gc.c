@@ -3,6 +3,7 @@
 #include "src/cli/invocation.h"
 #include "src/output/gc_report.h"
 #include "src/shell/project_roots.h"
+#include "store/link/shared.h"
 #include "store/util/json.h"
 
 struct store_gc_flags {
@@ -59,7 +60,7 @@ static bool run(struct invocation *invocation, struct error *error)
     bool collected = store_collect(store, &flags->collection, error);
     if (collected || flags->collection.deleted.count > 0)
         gc_report_show(invocation->reporter, &flags->collection, flags->json);
-    return collected;
+    return collected && (flags->collection.dry_run || shared_prune(store, error));
 }
 
 const struct command command_store_gc = {

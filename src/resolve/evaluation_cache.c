@@ -44,10 +44,17 @@ static bool name_entry(struct invocation *invocation, const struct installable_r
     buffer_format(&key, "%ju %jd.%ld %d %d %d %u,", (uintmax_t)status.st_ino,
                   (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, flags->impure,
                   settings->pure, settings->import_from_derivation, settings->max_call_depth);
-    const char *fields[] = {
-        program,           store_root(invocation->store), settings->system,  project,
-        directory,         project ? NULL : flags->file,  flags->expression, request->first_choice,
-        request->preferred};
+    const char *fields[] = {program,
+                            store_root(invocation->store),
+                            settings->system,
+                            project,
+                            directory,
+                            project ? NULL : flags->file,
+                            flags->expression,
+                            request->first_choice,
+                            request->preferred,
+                            request->second_best,
+                            request->fallback_set};
     for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
         add_field(&key, fields[i]);
     add_fields(&key, &flags->arguments);
@@ -103,16 +110,31 @@ static bool names_store_path(const struct strings *operands)
     return false;
 }
 
+/* NULL if the request cannot be cached. */
+static char *entry_file(struct invocation *invocation, const struct installable_request *request)
+{
+    AUTO_ERROR unusable = {0};
+    AUTO_FREE char *file = NULL;
+    bool usable = invocation->settings.eval.cache && !names_store_path(request->operands) &&
+                  name_entry(invocation, request, &file, &unusable);
+    return usable ? TAKE(file) : NULL;
+}
+
+bool evaluation_recall(struct invocation *invocation, const struct installable_request *request,
+                       struct strings *paths)
+{
+    AUTO_FREE char *file = entry_file(invocation, request);
+    return file && read_entry(file, paths);
+}
+
 bool evaluation_cached(struct invocation *invocation, const struct installable_request *request,
                        evaluation_producer *produce, struct strings *paths, struct error *error)
 {
     struct store *store = NULL;
-    AUTO_FREE char *file = NULL;
-    AUTO_ERROR unusable = {0};
     if (!invocation_store(invocation, &store, error))
         return false;
-    if (!invocation->settings.eval.cache || names_store_path(request->operands) ||
-        !name_entry(invocation, request, &file, &unusable))
+    AUTO_FREE char *file = entry_file(invocation, request);
+    if (!file)
         return produce(invocation, request, paths, error);
 
     if (read_entry(file, paths)) {

@@ -14,3 +14,8 @@ typedef bool evaluation_producer(struct invocation *invocation,
  * Producers that differ must make requests that differ. `paths` must be empty. */
 bool evaluation_cached(struct invocation *invocation, const struct installable_request *request,
                        evaluation_producer *produce, struct strings *paths, struct error *error);
+
+/* Returns whether the answer is known, without asking whether its paths are still valid. The
+ * invocation's store must be open. */
+bool evaluation_recall(struct invocation *invocation, const struct installable_request *request,
+                       struct strings *paths);

@@ -55,14 +55,19 @@ static void add_default_outputs(struct strings *outputs, value derivation)
     strings_make_set(outputs);
 }
 
+static value stand_in_for(value package, const char *name)
+{
+    value found = name ? selection_member(package, symbol_from(name)) : NULL;
+    return found && value_tag(found) == TAG_ATTRS && attrs_is_derivation(as_attrs(found)) ? found
+                                                                                          : NULL;
+}
+
 static void add_derivation(struct attrs *attrs, const char *label, void *data)
 {
     struct resolution *resolution = data;
     value package = attrs_value(attrs);
-    const char *preferred = resolution->request->preferred;
-    value stand_in = preferred ? selection_member(package, symbol_from(preferred)) : NULL;
-    if (!stand_in || value_tag(stand_in) != TAG_ATTRS || !attrs_is_derivation(as_attrs(stand_in)))
-        stand_in = package;
+    value stand_in = stand_in_for(package, resolution->request->preferred)
+                         ?: stand_in_for(package, resolution->request->second_best) ?: package;
     struct installable *added =
         add(resolution, selection_derivation_path(as_attrs(stand_in)), true, label);
     added->is_preferred = stand_in != package;
@@ -170,8 +175,33 @@ static bool add_store_path(struct resolution *resolution, struct error *error)
     return true;
 }
 
+static bool has_attribute(value set, const char *name)
+{
+    return set && value_tag(set) == TAG_ATTRS && attrs_find(as_attrs(set), symbol_from(name));
+}
+
+/* "default" is also the name of the first choice. */
+static void fall_back(struct resolution *resolution, value subject)
+{
+    const struct installable_request *request = resolution->request;
+    const char *name = *resolution->name ? resolution->name : "default";
+    bool is_default = text_equal(name, "default");
+    char *other = NULL;
+    if (is_default && has_attribute(subject, request->first_choice))
+        other = has_attribute(subject, name) ? NULL : text_copy(request->first_choice);
+    else if ((!*resolution->name || !has_attribute(subject, name)) &&
+             has_attribute(selection_member(subject, symbol_from(request->fallback_set)), name))
+        other = text_format("%s.\"%s\"", request->fallback_set, name);
+    if (other) {
+        free(resolution->name);
+        resolution->name = other;
+    }
+}
+
 static void add_attribute(struct resolution *resolution, value subject)
 {
+    if (resolution->request->fallback_set)
+        fall_back(resolution, subject);
     const char *first = resolution->request->first_choice;
     const char *defaults[] = {first ? first : "default", "default"};
     for (size_t i = 0; !*resolution->name && i < ARRAY_LENGTH(defaults); i++) {

@@ -37,6 +37,9 @@ struct installable_request {
     /* Where a package has a derivation under this name, that stands for it: "prefix", for one with
      * its dependencies around it, suits running. May be NULL. */
     const char *preferred;
+    const char *second_best; /* likewise, where it has none of that name. May be NULL. */
+    /* A set in which to look for an attribute that the expression itself lacks. May be NULL. */
+    const char *fallback_set;
     bool all_outputs; /* without a caret, take every output */
     /* Called in the evaluator with each package, and its index in the result. May be NULL. */
     void (*inspect)(struct tagged_word *package, size_t index, void *context);

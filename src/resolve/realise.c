@@ -101,6 +101,17 @@ bool invocation_preview(struct invocation *invocation, const struct derived_path
     return in_build_context(invocation, preview, wanted, error);
 }
 
+bool invocation_execute_on_host(struct invocation *invocation, char *const *arguments,
+                                struct error *error)
+{
+    progress_stop(invocation->reporter);
+    fflush(NULL);
+    execvp(arguments[0], arguments);
+    error_system(error, "cannot run '%s'", arguments[0]);
+    error->exit_status = error->system_code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+    return false;
+}
+
 bool invocation_execute(struct invocation *invocation, char *const *arguments, struct error *error)
 {
     struct store *store;
@@ -116,9 +127,5 @@ bool invocation_execute(struct invocation *invocation, char *const *arguments, s
     if (!driver_check_presence(&driver, program, &misfit) ||
         !driver_check_glibc(&driver, program, &misfit))
         report_error(invocation->reporter, REPORT_WARNING, &misfit);
-    fflush(NULL);
-    execvp(arguments[0], arguments);
-    error_system(error, "cannot run '%s'", arguments[0]);
-    error->exit_status = error->system_code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-    return false;
+    return invocation_execute_on_host(invocation, arguments, error);
 }

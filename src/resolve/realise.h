@@ -28,3 +28,7 @@ bool invocation_preview(struct invocation *invocation, const struct derived_path
  * is looked up on the current PATH, and the environment is passed on as it stands. No other thread
  * may be running, except for the progress display's. Returns only on failure. */
 bool invocation_execute(struct invocation *invocation, char *const *arguments, struct error *error);
+
+/* The same with the host as it is, for a program of a real folder. */
+bool invocation_execute_on_host(struct invocation *invocation, char *const *arguments,
+                                struct error *error);

@@ -1,9 +1,11 @@
 #include "src/shell/development.h"
 
+#include "src/cli/invocation.h"
 #include "src/resolve/evaluation_cache.h"
 #include "src/shell/nix_stdenv.h"
 #include "src/shell/project_roots.h"
 #include "store/format/store_path.h"
+#include "store/link/host_glibc.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -16,7 +18,7 @@ static bool produce(struct invocation *invocation, const struct installable_requ
         return false;
     if (found.count != 1) {
         error_set(error, "a shell is made from one derivation, and there are %zu", found.count);
-        return found.count == 0 ? error_hint(error, "define 'shell = pkgs.mkShell { ... };'")
+        return found.count == 0 ? error_hint(error, "define 'shell = pkgs.mkEnvironment { ... };'")
                                 : error_hint(error, "choose one, as in 'kiln %s %s'",
                                              invocation->command->name, found.items[0].label);
     }
@@ -34,38 +36,95 @@ static bool produce(struct invocation *invocation, const struct installable_requ
     return installables_realise(invocation, &found, paths, error);
 }
 
-/* A store that cannot keep the root can still open the shell. */
-static void keep_for_project(struct invocation *invocation, const struct evaluation_flags *flags,
-                             const char *path)
+static bool is_kept(struct store *store, const struct installation *installation,
+                    const char *attribute, const char *path)
 {
-    const char *attribute = invocation->operands.count ? invocation->operands.items[0] : "shell";
+    return installation->file && project_root_holds(store, installation->file, attribute, path);
+}
+
+/* A store that cannot keep the root can still open the shell. */
+static void keep(struct invocation *invocation, const struct installation *installation,
+                 const char *attribute, const char *path)
+{
     AUTO_ERROR error = {0};
-    AUTO_FREE char *file = NULL;
-    if (installable_is_store_path(attribute))
-        return;
-    if (!evaluation_find_project(flags, &file, &error) ||
-        (!file && flags->file && file_exists(AT_FDCWD, flags->file) &&
-         !path_absolute(flags->file, &file, &error)) ||
-        (file && !project_root_set(invocation->store, file, attribute, path, &error)))
+    if (installation->file &&
+        !project_root_set(invocation->store, installation->file, attribute, path, &error))
         report_error(invocation->reporter, REPORT_WARNING, &error);
 }
 
-bool development_obtain(struct invocation *invocation, const struct evaluation_flags *flags,
-                        bool with_source, struct shell_environment *environment,
+/* Clears `fits` if the host's C library cannot run the environment. */
+static bool check_host(struct invocation *invocation, const char *path, bool *fits,
+                       struct error *error)
+{
+    AUTO_JSON *description = NULL;
+    if (!environment_read(invocation->store, path, &description, error))
+        return false;
+    const char *version = json_text_at(description, "glibc") ?: "";
+    *fits = host_glibc_offers(version);
+    if (!*fits)
+        report(invocation->reporter, REPORT_NOTICE,
+               "this host has no glibc %s or later, so the environment runs on the pinned one, as "
+               "with --hermetic",
+               version);
+    return true;
+}
+
+/* One environment has one root, by whichever name it is asked for. */
+static char *root_name(const char *attribute, bool hermetic)
+{
+    struct slice name = slice_of(installable_without_flake(attribute ?: ""));
+    slice_skip_prefix(&name, ENVIRONMENTS_ATTRIBUTE ".");
+    return text_format("%s%s", name.length ? name.data : "shell", hermetic ? " hermetic" : "");
+}
+
+bool development_obtain(struct invocation *invocation, struct development_request request,
+                        struct shell_environment *environment, struct installation *installation,
                         struct error *error)
 {
-    if (invocation->operands.count > 1) {
+    if (request.operands->count > 1) {
         error_set(error, "'kiln %s' takes one installable", invocation->command->name);
         return error_hint(error, "a command to run goes after -c");
     }
-    struct installable_request request = {flags, &invocation->operands, .first_choice = "shell",
-                                          .preferred = with_source ? "devEnvironmentWithSource"
-                                                                   : "devEnvironment"};
-    AUTO_STRINGS paths = {0};
-    if (!evaluation_cached(invocation, &request, produce, &paths, error) ||
-        !shell_environment_load(invocation->store, paths.items[0], environment, error))
+    const char *usual = request.with_source ? "devEnvironmentWithSource" : "devEnvironment";
+    const struct installable_request wanted = {
+        request.flags,           request.operands,
+        .first_choice = "shell", .preferred = request.hermetic ? "hermeticEnvironment" : usual,
+        .second_best = usual,    .fallback_set = ENVIRONMENTS_ATTRIBUTE};
+    const char *attribute = request.operands->count ? request.operands->items[0] : NULL;
+    struct store *store = NULL;
+    if (!invocation_store(invocation, &store, error) ||
+        !installation_locate(invocation, request.flags, attribute, installation, error))
         return false;
-    keep_for_project(invocation, flags, environment->path);
-    shell_environment_set(environment, "KILN_ENVIRONMENT", environment->path);
+    AUTO_FREE char *root = root_name(attribute, request.hermetic);
+
+    AUTO_STRINGS paths = {0};
+    bool ready = !request.verify && evaluation_recall(invocation, &wanted, &paths) &&
+                 is_kept(store, installation, root, paths.items[0]) &&
+                 installation_is_current(store, installation, paths.items[0]);
+    if (!ready) {
+        strings_free(&paths);
+        json_decref(TAKE(installation->state));
+        if (!evaluation_cached(invocation, &wanted, produce, &paths, error))
+            return false;
+    }
+    const char *path = paths.items[0];
+    if (!ready && environment_is_description(store, path)) {
+        bool fits = false;
+        if (!check_host(invocation, path, &fits, error))
+            return false;
+        if (!fits && !request.hermetic) {
+            request.hermetic = true;
+            installation_free(installation);
+            return development_obtain(invocation, request, environment, installation, error);
+        }
+        if (!installation_link(invocation, installation, path, request.verify, error))
+            return false;
+    }
+    if (installation->state ? !shell_environment_of_folder(installation->state, environment, error)
+                            : !shell_environment_load(store, path, environment, error))
+        return false;
+    if (!ready)
+        keep(invocation, installation, root, path);
+    shell_environment_set(environment, "KILN_ENVIRONMENT", path);
     return true;
 }

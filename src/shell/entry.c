@@ -54,6 +54,7 @@ static void prepare(struct invocation *invocation, const struct entry_flags *fla
         clear_variables(&flags->kept);
     VECTOR_EACH (name, &flags->unset)
         unsetenv(*name);
+    shell_environment_clear_way(environment);
     for (size_t i = 0; i < flags->set.count; i += 2)
         setenv(flags->set.items[i], flags->set.items[i + 1], true);
     setenv("PATH", _PATH_DEFPATH, false);
@@ -65,6 +66,13 @@ static void prepare(struct invocation *invocation, const struct entry_flags *fla
         shell_environment_set(environment, "KILN_STORE", store_root(invocation->store));
 }
 
+static bool execute(struct invocation *invocation, const struct shell_environment *environment,
+                    char *const *arguments, struct error *error)
+{
+    return (environment->on_host ? invocation_execute_on_host
+                                 : invocation_execute)(invocation, arguments, error);
+}
+
 bool shell_enter(struct invocation *invocation, const struct entry_flags *flags,
                  struct shell_environment *environment, struct error *error)
 {
@@ -74,7 +82,7 @@ bool shell_enter(struct invocation *invocation, const struct entry_flags *flags,
     if (shell && isatty(STDIN_FILENO)) {
         return interactive_prepare(shell, !flags->ignore_environment, environment, &arguments,
                                    error) &&
-               invocation_execute(invocation, arguments.items, error);
+               execute(invocation, environment, arguments.items, error);
     }
     shell_environment_apply(environment);
     AUTO_BUFFER hook = {0};
@@ -84,7 +92,7 @@ bool shell_enter(struct invocation *invocation, const struct entry_flags *flags,
     if (shell)
         strings_add(&arguments, shell);
     strings_add_all(&arguments, &flags->command);
-    return invocation_execute(invocation, arguments.items, error);
+    return execute(invocation, environment, arguments.items, error);
 }
 
 bool shell_run_phases(struct invocation *invocation, const struct entry_flags *flags,
@@ -109,6 +117,6 @@ bool shell_run_phases(struct invocation *invocation, const struct entry_flags *f
         script_append_word(&script, name);
         buffer_append_char(&script, '\n');
     }
-    return invocation_execute(invocation, (char *[]){"bash", "--norc", "-c", script.data, NULL},
-                              error);
+    return execute(invocation, environment, (char *[]){"bash", "--norc", "-c", script.data, NULL},
+                   error);
 }

@@ -41,6 +41,10 @@ static bool is_well_formed(const struct shell_environment *environment)
         if (!shell_name_is_valid(name) || !json_to_strings(content, &directories))
             return false;
     }
+    size_t index;
+    json_array_foreach (member(environment, "unset"), index, content)
+        if (!shell_name_is_valid(json_string_value(content) ?: ""))
+            return false;
     return json_is_object(member(environment, "variables")) &&
            json_is_object(member(environment, "prepend")) &&
            json_is_string(member(environment, "hook"));
@@ -63,6 +67,15 @@ bool shell_environment_load(struct store *store, const char *path,
     }
     return (version > 0 && is_well_formed(environment)) ||
            error_set(error, "'%s' does not describe a shell", path);
+}
+
+bool shell_environment_of_folder(const json_t *state, struct shell_environment *environment,
+                                 struct error *error)
+{
+    *environment = (struct shell_environment){text_copy(json_text_at(state, "description")),
+                                              json_incref(json_object_get(state, "shell")), true};
+    return is_well_formed(environment) ||
+           error_set(error, "'%s' sets a variable whose name no shell accepts", environment->path);
 }
 
 /* A path from the host need not be UTF-8, and this JSON is never written out if it is not. */
@@ -107,6 +120,45 @@ static void prepend(const struct shell_environment *environment, const char *nam
     AUTO_FREE char *both = text_format("%s%s", front, old[1] ? old : "");
     both[strlen(both) - 1] = '\0';
     setenv(name, both, true);
+}
+
+static const char *const header_paths[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+
+static bool has_headers(const struct shell_environment *environment)
+{
+    return json_object_get(member(environment, "prepend"), header_paths[0]);
+}
+
+void shell_environment_clear_way(const struct shell_environment *environment)
+{
+    size_t index;
+    json_t *name;
+    json_array_foreach (member(environment, "unset"), index, name)
+        unsetenv(json_string_value(name));
+    const char *first = getenv("CPATH");
+    if (!first || !*first || !has_headers(environment))
+        return;
+    for (size_t i = 0; i < ARRAY_LENGTH(header_paths); i++) {
+        const char *old = getenv(header_paths[i]) ?: "";
+        AUTO_FREE char *both = text_format("%s%s%s", first, *old ? ":" : "", old);
+        setenv(header_paths[i], both, true);
+    }
+    unsetenv("CPATH");
+}
+
+void shell_environment_print_clearing(const struct shell_environment *environment,
+                                      struct buffer *script)
+{
+    size_t index;
+    json_t *name;
+    json_array_foreach (member(environment, "unset"), index, name)
+        buffer_format(script, "unset %s\n", json_string_value(name));
+    if (!has_headers(environment))
+        return;
+    buffer_append_text(script, "if [ -n \"${CPATH-}\" ]; then\n");
+    for (size_t i = 0; i < ARRAY_LENGTH(header_paths); i++)
+        buffer_format(script, "  export %1$s=\"$CPATH${%1$s:+:$%1$s}\"\n", header_paths[i]);
+    buffer_append_text(script, "  unset CPATH\nfi\n");
 }
 
 void shell_environment_apply(const struct shell_environment *environment)

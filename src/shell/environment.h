@@ -12,6 +12,7 @@ enum { SHELL_FORMAT_VERSION = 1 };
 struct shell_environment {
     char *path;          /* of the file, or NULL if there is none */
     json_t *description; /* "variables", "prepend" and "hook" are always there */
+    bool on_host;        /* it is a real folder, whose programs need no view of the store */
 };
 
 /* One that adds nothing. */
@@ -19,6 +20,10 @@ struct shell_environment shell_environment_empty(void);
 
 bool shell_environment_load(struct store *store, const char *path,
                             struct shell_environment *environment, struct error *error);
+
+/* From the state of a real folder (store/link/environment.h). */
+bool shell_environment_of_folder(const json_t *state, struct shell_environment *environment,
+                                 struct error *error);
 
 /* Whether a shell accepts this as the name of a variable. */
 bool shell_name_is_valid(const char *name);
@@ -36,6 +41,14 @@ void shell_environment_directories(const struct shell_environment *environment, 
 
 /* The bash file that defines a package's phases, or NULL for a plain shell. */
 const char *shell_environment_phases(const struct shell_environment *environment);
+
+/* Takes out of this process the variables that would win over the environment's own. A module
+ * system's CPATH is searched before any other header, so its folders go last instead. */
+void shell_environment_clear_way(const struct shell_environment *environment);
+
+/* Appends commands that do the same in any POSIX shell. */
+void shell_environment_print_clearing(const struct shell_environment *environment,
+                                      struct buffer *script);
 
 /* Sets the variables in this process. */
 void shell_environment_apply(const struct shell_environment *environment);

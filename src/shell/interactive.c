@@ -43,6 +43,7 @@ static bool prepare_bash(const char *shell, bool reads_files,
     AUTO_BUFFER script = {0};
     buffer_format(&script, "exec %d<&-\n%s", file,
                   reads_files ? "if [ -e ~/.bashrc ]; then . ~/.bashrc; fi\n" : "");
+    shell_environment_print_clearing(environment, &script);
     shell_environment_print(environment, &script);
     buffer_append_text(&script, "PS1=\"" PROMPT_MARK "$PS1\"\n");
     bash_print_setup(environment, &script);

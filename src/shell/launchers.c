@@ -32,7 +32,8 @@ static bool add_directory(struct store *store, int at, const char *script_name, 
     buffer_append_text(&script, start);
     script_append_word(&script, programs);
     buffer_append_text(&script, "/\"${0##*/}\" \"$@\"\n");
-    if (!file_write(at, script_name, buffer_slice(&script), 0755, error))
+    if (!file_exists(at, script_name) &&
+        !file_replace(at, script_name, buffer_slice(&script), 0755, false, error))
         return false;
     VECTOR_EACH (name, &names)
         if (symlinkat(script_name, at, *name) != 0 && errno != EEXIST)
@@ -70,17 +71,22 @@ bool launchers_provide(struct store *store, const struct shell_environment *envi
     buffer_append_text(&start, " shell --store ");
     script_append_word(&start, store_root(store));
     buffer_format(&start, " %s -c ", environment->path);
-    if (!user_cache_path("launchers", start.data, directory, error))
-        return false;
-    if (file_exists(AT_FDCWD, *directory))
-        return true;
+    return user_cache_path("launchers", start.data, directory, error) &&
+           fill(store, environment, start.data, *directory, error);
+}
 
-    /* Another process may be doing the same, and either result will do. */
-    AUTO_FREE char *draft = file_temporary_name(*directory);
-    bool made = fill(store, environment, start.data, draft, error) &&
-                (rename(draft, *directory) == 0 || errno == ENOTEMPTY || errno == EEXIST ||
-                 error_system(error, "cannot create '%s'", *directory));
-    AUTO_ERROR ignored = {0};
-    tree_remove(AT_FDCWD, draft, &ignored);
-    return made;
+void launchers_use(struct shell_environment *environment, const char *directory)
+{
+    AUTO_STRINGS search_path = {0};
+    shell_environment_directories(environment, "PATH", &search_path);
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(environment->description, "variables"), name, value) {
+        AUTO_FREE char *folder = path_parent(json_string_value(value));
+        AUTO_FREE char *launcher = path_join(directory, path_base_name(json_string_value(value)));
+        if (strings_contain(&search_path, folder) && file_exists(AT_FDCWD, launcher))
+            shell_environment_set(environment, name, launcher);
+    }
+    /* After the store's directories, so that a launcher is found only where those are not. */
+    shell_environment_extend(environment, "PATH", directory);
 }

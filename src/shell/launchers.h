@@ -6,6 +6,9 @@
 #include "src/shell/environment.h"
 
 /* Gives a directory in the user's cache that has a launcher for each program on the environment's
- * PATH. It is made the first time. */
+ * PATH. What is missing from it is made. */
 bool launchers_provide(struct store *store, const struct shell_environment *environment,
                        char **directory, struct error *error);
+
+/* Adds them to PATH, and has variables such as CC name the launcher in place of the tool. */
+void launchers_use(struct shell_environment *environment, const char *directory);

@@ -12,18 +12,30 @@
 
 #define PROJECT_ROOTS "gcroots/projects"
 
-bool project_root_set(struct store *store, const char *file, const char *attribute,
-                      const char *path, struct error *error)
+static char *root_link(struct store *store, const char *file, const char *attribute)
 {
     AUTO_BUFFER link = {0};
     buffer_format(&link, "%s/" PROJECT_ROOTS "%s/#", store_state_directory(store), file);
     url_append_encoded(&link, slice_of(attribute), "");
+    return buffer_take(&link);
+}
+
+bool project_root_holds(struct store *store, const char *file, const char *attribute,
+                        const char *path)
+{
+    AUTO_FREE char *link = root_link(store, file, attribute);
     AUTO_FREE char *wanted = store_physical_path(store, path);
     AUTO_FREE char *present = NULL;
     AUTO_ERROR absent = {0};
-    return (file_read_link(AT_FDCWD, link.data, &present, &absent) &&
-            text_equal(present, wanted)) ||
-           store_add_root(store, link.data, path, error);
+    return file_read_link(AT_FDCWD, link, &present, &absent) && text_equal(present, wanted);
+}
+
+bool project_root_set(struct store *store, const char *file, const char *attribute,
+                      const char *path, struct error *error)
+{
+    AUTO_FREE char *link = root_link(store, file, attribute);
+    return project_root_holds(store, file, attribute, path) ||
+           store_add_root(store, link, path, error);
 }
 
 static bool prune(struct tree_visitor *visitor __attribute__((unused)), struct tree_entry *entry,

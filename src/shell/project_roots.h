@@ -8,5 +8,8 @@
 bool project_root_set(struct store *store, const char *file, const char *attribute,
                       const char *path, struct error *error);
 
+bool project_root_holds(struct store *store, const char *file, const char *attribute,
+                        const char *path);
+
 /* Drops the roots of the projects that are gone. For the start of a collection. */
 bool project_roots_prune(struct store *store, struct error *error);

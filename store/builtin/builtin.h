@@ -23,8 +23,14 @@ struct builtin_job {
 struct builtin_builder {
     const char *name; /* with its prefix: "builtin:fetchurl" */
     bool downloads;   /* waits for the network rather than computes, and needs a fixed output */
+    /* Its inputs are downloads, which it does itself: they are not built first, and their hashes
+     * take the place of a fixed output. */
+    bool fetches_input;
     bool (*run)(const struct builtin_job *job, struct error *error);
 };
+
+/* The exit status that a builder gives an error about a download's hash. */
+enum { BUILTIN_HASH_MISMATCH = 102 };
 
 #define BUILTIN_PREFIX "builtin:"
 

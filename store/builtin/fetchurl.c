@@ -1,5 +1,6 @@
 /* builtin:fetchurl, with the attributes that Nix's <nix/fetchurl.nix> gives it. */
-#include "store/builtin/builtin.h"
+#include "store/builtin/fetchurl.h"
+
 #include "store/fetch/fetcher.h"
 #include "store/format/nar.h"
 #include "store/util/compression.h"
@@ -32,15 +33,21 @@ static bool make_executable(const struct builtin_job *job, struct error *error)
     return true;
 }
 
-static bool fetch_one(const struct builtin_job *job, const char *url, struct error *error)
+static bool fetch_one(const struct builtin_job *job, const char *url, struct hasher *hasher,
+                      struct error *error)
 {
+    if (hasher) {
+        *hasher = hasher_start(hasher->algorithm);
+        return fetch_to_file(job->fetcher, url, job->directory, job->entry, &hasher->sink, error);
+    }
     bool fetched = is_set(job, "unpack")
                        ? fetch_nar(job, url, error)
                        : fetch_to_file(job->fetcher, url, job->directory, job->entry, NULL, error);
     return fetched && (!is_set(job, "executable") || make_executable(job, error));
 }
 
-static bool run(const struct builtin_job *job, struct error *error)
+/* `hasher` may be NULL. */
+static bool fetch_any(const struct builtin_job *job, struct hasher *hasher, struct error *error)
 {
     /* `urls` is a list, which arrives as words; it usually repeats `url`, spaces and all. */
     const char *first = builtin_attribute(job, "url") ?: "";
@@ -57,7 +64,7 @@ static bool run(const struct builtin_job *job, struct error *error)
         return error_set(error, "builtin:fetchurl needs the attribute 'url'");
 
     for (char **url = urls.items;; url++) {
-        if (fetch_one(job, *url, error))
+        if (fetch_one(job, *url, hasher, error))
             return true;
         if (!url[1] || interrupt_signal())
             return false;
@@ -66,6 +73,32 @@ static bool run(const struct builtin_job *job, struct error *error)
         if (!tree_remove(job->directory, job->entry, error))
             return false;
     }
+}
+
+static bool run(const struct builtin_job *job, struct error *error)
+{
+    return fetch_any(job, NULL, error);
+}
+
+bool fetchurl_checked(const struct builtin_job *job, const struct derivation_attrs *download,
+                      const char *entry, struct error *error)
+{
+    const struct hash *pinned = &download->derivation.fixed.hash;
+    struct hasher hasher = hasher_start(pinned->algorithm);
+    struct builtin_job inner = *job;
+    inner.attrs = download;
+    inner.entry = entry;
+    if (!fetch_any(&inner, &hasher, error))
+        return false;
+    struct hash actual = hasher_finish(&hasher);
+    if (hash_equal(&actual, pinned))
+        return true;
+    error_set(error, "hash mismatch in '%s':\n  expected: %s\n    actual: %s",
+              download->derivation.name, hash_text(pinned, HASH_SRI).text,
+              hash_text(&actual, HASH_SRI).text);
+    error->exit_status = BUILTIN_HASH_MISMATCH;
+    return error_hint(error,
+                      "nothing was stored; if the new contents are right, pin the actual hash");
 }
 
 const struct builtin_builder builtin_fetchurl = {

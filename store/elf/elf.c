@@ -128,3 +128,11 @@ struct slice elf_rpath(const struct elf *elf)
     struct slice runpath = elf_dynamic_text(elf, DT_RUNPATH);
     return runpath.length ? runpath : elf_dynamic_text(elf, DT_RPATH);
 }
+
+bool elf_is_program(const struct elf *elf)
+{
+    Elf64_Dyn flags;
+    return elf_interpreter(elf).length &&
+           (elf->header.e_type == ET_EXEC || !elf_dynamic_text(elf, DT_SONAME).length ||
+            (elf_find_dynamic_entry(elf, DT_FLAGS_1, &flags) && flags.d_un.d_val & DF_1_PIE));
+}

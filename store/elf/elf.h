@@ -43,3 +43,6 @@ struct slice elf_rpath(const struct elf *elf);
 
 /* The path of the program's loader; empty if it has none. */
 struct slice elf_interpreter(const struct elf *elf);
+
+/* Not so a library that names a loader only to print its version. */
+bool elf_is_program(const struct elf *elf);

@@ -96,6 +96,7 @@ struct wrapping {
     enum container container;
     archive_visitor *visit;
     void *context;
+    const char *control_folder;
     size_t payloads; /* inner archives that hold the package's files */
     size_t others;   /* members that no conda package has */
 };
@@ -136,16 +137,30 @@ static la_ssize_t read_outer(struct archive *inner, void *outer, const void **da
     return ARCHIVE_FATAL;
 }
 
+static bool visit_control(void *context, const struct archive_member *member, struct error *error)
+{
+    const struct wrapping *wrapping = context;
+    AUTO_FREE char *path = text_format("%s/%s", wrapping->control_folder, member->path);
+    struct archive_member moved = *member;
+    moved.path = path;
+    return member->original || wrapping->visit(wrapping->context, &moved, error);
+}
+
 static bool unwrap(void *context, const struct archive_member *member, struct error *error)
 {
     struct wrapping *wrapping = context;
+    bool debian = wrapping->container == CONTAINER_DEB;
+    bool control =
+        debian && wrapping->control_folder && text_starts_with(member->path, "control.tar");
     if (is_payload(wrapping->container, member->path))
         wrapping->payloads++;
-    else if (wrapping->container == CONTAINER_DEB || !is_conda_information(member->path))
+    else if (debian ? !control : !is_conda_information(member->path))
         return true;
     AUTO_ARCHIVE *inner = libarchive_tar_reader();
     if (libarchive.archive_read_open(inner, member->reader, NULL, read_outer, NULL) != ARCHIVE_OK)
         return fail(inner, error);
+    if (control)
+        return visit_all(inner, tar_locale, visit_control, wrapping, error);
     return visit_all(inner, tar_locale, wrapping->visit, wrapping->context, error);
 }
 
@@ -164,11 +179,13 @@ static bool identify(int file, enum container *container, struct error *error)
     return true;
 }
 
-bool archive_each_member(int file, archive_visitor *visit, void *context, struct error *error)
+bool archive_each_member(int file, const char *control_folder, archive_visitor *visit,
+                         void *context, struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_locales);
-    struct wrapping wrapping = {.visit = visit, .context = context};
+    struct wrapping wrapping = {
+        .visit = visit, .context = context, .control_folder = control_folder};
     if (!library_load(&libarchive.library, error) || !identify(file, &wrapping.container, error))
         return false;
     if (wrapping.container == CONTAINER_TAR || wrapping.container == CONTAINER_ZIP)

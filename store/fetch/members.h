@@ -19,8 +19,10 @@ struct archive_member {
 typedef bool archive_visitor(void *context, const struct archive_member *member,
                              struct error *error);
 
-/* `file` is an open regular file, which is read from its start. */
-bool archive_each_member(int file, archive_visitor *visit, void *context, struct error *error);
+/* `file` is an open regular file, which is read from its start. The control files of a Debian
+ * package are visited as if they lay in `control_folder`, unless that is NULL. */
+bool archive_each_member(int file, const char *control_folder, archive_visitor *visit,
+                         void *context, struct error *error);
 
 /* Streams a file's contents, once. */
 bool archive_member_read(const struct archive_member *member, struct sink *sink,

@@ -160,8 +160,10 @@ static bool adopt_orphans(void *context, const struct archive_member *member, st
 
 static bool unpack_all(struct unpacking *unpacking, int file, struct error *error)
 {
-    if (!archive_each_member(file, unpack_member, unpacking, error) ||
-        (unpacking->orphans.count && !archive_each_member(file, adopt_orphans, unpacking, error)))
+    const char *control = unpacking->options->control_folder;
+    if (!archive_each_member(file, control, unpack_member, unpacking, error) ||
+        (unpacking->orphans.count &&
+         !archive_each_member(file, control, adopt_orphans, unpacking, error)))
         return false;
     VECTOR_EACH (orphan, &unpacking->orphans) {
         const struct strings *links = orphan->value;

@@ -18,9 +18,10 @@ struct unpack_entry {
 };
 
 struct unpack_options {
-    const char *name;          /* for messages; NULL stands for the path */
-    unsigned strip_components; /* leading ones, removed before `select` sees the path */
-    bool keep_existing;        /* of two entries with one name the first stays, not the last */
+    const char *name;           /* for messages; NULL stands for the path */
+    unsigned strip_components;  /* leading ones, removed before `select` sees the path */
+    const char *control_folder; /* for the scripts of a Debian package; NULL leaves them out */
+    bool keep_existing;         /* of two entries with one name the first stays, not the last */
 
     /* Returns false to drop the entry. It is also asked about the file that a hard link names, so
      * its answer should depend on the entry alone. May be NULL. */

@@ -86,7 +86,7 @@ static bool run_builtin(struct build_run *run, struct error *error)
     if (builtin_find(attrs->derivation.builder)->run(&job, error))
         return true;
     error_context(error, "cannot build '%s'", attrs->path);
-    return build_failure(error, BUILD_FAILED);
+    return build_failure(error, error->exit_status ?: BUILD_FAILED);
 }
 
 static bool build(struct build_run *run, struct error *error)

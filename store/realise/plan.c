@@ -6,6 +6,7 @@
 
 #include "store/cache/substituter.h"
 #include "store/local/gc/roots.h"
+#include "store/realise/builtin_table.h"
 #include "store/realise/derivation_check.h"
 #include "store/util/interrupt.h"
 
@@ -78,6 +79,9 @@ static bool add_job(struct planner *planner, struct build_job *job, struct error
         return true;
     job->planned = true;
     VECTOR_PUSH(&planner->plan->jobs, job);
+    const struct builtin_builder *builtin = builtin_find(job->attrs.derivation.builder);
+    if (builtin && builtin->fetches_input)
+        return true;
     VECTOR_EACH (source, &job->attrs.derivation.sources)
         strings_add(&job->inputs, *source);
     VECTOR_EACH (input, &job->attrs.derivation.inputs) {

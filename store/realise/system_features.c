@@ -78,7 +78,7 @@ static bool check_builtin(const struct derivation *derivation, struct error *err
     }
     if (derivation->outputs.count != 1 || !derivation_output_path(derivation, "out"))
         return error_set(error, "'%s' makes one output, named 'out'", builtin->name);
-    if (builtin->downloads && !derivation_is_fixed(derivation))
+    if (builtin->downloads && !builtin->fetches_input && !derivation_is_fixed(derivation))
         return error_set(error, "'%s' uses the network, so it needs an outputHash", builtin->name);
     return true;
 }

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-#include "store/builtin/builtin.h"
 #include "store/cache/publish.h"
 #include "store/cache/substituter.h"
 #include "store/local/commit.h"
+#include "store/realise/builtin_table.h"
 #include "store/realise/realise.h"
 #include "store/slurm/control.h"
 #include "store/slurm/file_lag.h"
@@ -145,7 +145,8 @@ static bool run_batch(struct cluster *cluster, struct slurm_batch *batch, const 
 
 static bool needs_network(const struct build_job *job)
 {
-    return derivation_is_fixed(&job->attrs.derivation);
+    const struct builtin_builder *builtin = builtin_find(job->attrs.derivation.builder);
+    return derivation_is_fixed(&job->attrs.derivation) || (builtin && builtin->downloads);
 }
 
 static bool is_small(const struct build_job *job)

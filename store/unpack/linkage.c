@@ -166,15 +166,6 @@ static void add_relative_folders(struct strings *rpath, const struct elf *elf)
     }
 }
 
-/* Some libraries name a loader so that they can print their version. */
-static bool is_program(const struct elf *elf)
-{
-    Elf64_Dyn flags;
-    return elf_interpreter(elf).length &&
-           (elf->header.e_type == ET_EXEC || !elf_dynamic_text(elf, DT_SONAME).length ||
-            (elf_find_dynamic_entry(elf, DT_FLAGS_1, &flags) && flags.d_un.d_val & DF_1_PIE));
-}
-
 static bool write_paths(const struct linkage *linkage, const char *name, const struct elf *elf,
                         const char *interpreter, const struct strings *folders, struct error *error)
 {
@@ -254,7 +245,7 @@ bool linkage_relocate(struct linkage *linkage, const char *name, const struct el
     AUTO_FREE struct library_search search = {0};
     if (!search_open(&search, linkage, name, elf, error))
         return false;
-    if (is_program(elf))
+    if (elf_is_program(elf))
         return relocate_program(linkage, name, elf, &search, error);
     AUTO_STRINGS rpath = {0};
     add_libraries(&rpath, &search, elf);

@@ -1,6 +1,7 @@
 #include "store/unpack/relocate.h"
 
 #include "store/format/store_path.h"
+#include "store/unpack/file_list.h"
 #include "store/unpack/python/install.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
@@ -35,10 +36,8 @@ static bool relocate_link(const struct prefixes *prefixes, const struct strings 
 static bool relocate_script(const struct prefixes *prefixes, const char *name, struct slice script,
                             struct error *error)
 {
-    struct slice line = script, word, body;
-    slice_cut(script, '\n', &line, &body);
-    if (!slice_skip_prefix(&line, "#!") || !slice_next_word(&line, &word) ||
-        (slice_is(word, "/usr/bin/env") && !slice_next_word(&line, &word)))
+    struct slice word, rest;
+    if (!script_interpreter(script, &word, &rest))
         return true;
     AUTO_FREE char *interpreter = slice_copy(word);
     if (path_is_within(interpreter, STORE_DIRECTORY))
@@ -51,8 +50,7 @@ static bool relocate_script(const struct prefixes *prefixes, const char *name, s
         return true;
     AUTO_BUFFER result = {0};
     buffer_format(&result, "#!%s/%s", owner->path, program);
-    const char *after = word.data + word.length;
-    buffer_append(&result, after, script.data + script.length - after);
+    buffer_append_slice(&result, rest);
     return prefix_rewrite(prefixes->items, name, buffer_slice(&result), error);
 }
 

@@ -76,18 +76,28 @@ static bool transform_entry(void *context, const struct unpack_entry *entry,
     return true;
 }
 
-static bool apply_metadata(const struct extraction *extraction, const struct prefix *own,
-                           struct placeholders *placeholders, struct error *error)
+static bool read_metadata(const struct extraction *extraction, struct placeholders *placeholders,
+                          struct strings *scripts, struct error *error)
 {
     if (!text_equal(extraction->kind, "conda"))
-        return python_add_wheel_scripts(own, buffer_slice(&extraction->entry_points_txt), error);
+        return python_wheel_scripts(buffer_slice(&extraction->entry_points_txt), scripts, error);
     if (!extraction->paths_json.length)
         return error_set(error, "it is not a conda package, or too old a one: it has no "
                                 "info/paths.json");
     return placeholders_read(placeholders, buffer_slice(&extraction->paths_json),
                              &extraction->moves, error) &&
            (!extraction->link_json.length ||
-            python_add_conda_scripts(own, buffer_slice(&extraction->link_json), error));
+            python_conda_scripts(buffer_slice(&extraction->link_json), scripts, error));
+}
+
+static bool apply_metadata(const struct extraction *extraction, const struct prefix *own,
+                           struct placeholders *placeholders, struct error *error)
+{
+    AUTO_STRINGS scripts = {0};
+    bool applied = read_metadata(extraction, placeholders, &scripts, error);
+    for (size_t i = 0; applied && i < scripts.count; i += 2)
+        applied = prefix_write(own, scripts.items[i], slice_of(scripts.items[i + 1]), true, error);
+    return applied;
 }
 
 static bool check_kind(const char *kind, struct error *error)

@@ -56,7 +56,7 @@ setUpBuild() {
   # A build that asks for a GPU finds nvidia-smi here.
   addToSearchPath PATH /nix/var/kiln/driver/bin
   if [[ $sysroot ]]; then
-    export LOCPATH=$sysroot/usr/lib64/locale GCONV_PATH=$sysroot/usr/lib64/gconv
+    export LOCPATH=$sysroot/usr/lib64/locale
   fi
   for output in "${outputs[@]}"; do
     export KILN_OUTPUT_LIBRARIES+=$output/lib:

@@ -6,6 +6,7 @@
   coreutils,
   gcc,
   glibc,
+  linking,
   lockedTools,
   runTest,
   stdenv,
@@ -39,6 +40,27 @@ let
   # For the linker's eyes only: under these names in lib/stubs itself, a program could load them.
   stubSoname = name: { "lib/stubs/sonames/${name}.so.1" = "../${name}.so"; };
 
+  # In an environment all parts share the prefix, which makes it one toolkit. NVIDIA's files need no
+  # patching there. A project that locks the same part from conda-forge gets its own.
+  part =
+    arguments:
+    let
+      own = arguments.inEnvironment or { };
+      texts = { inherit (arguments) links; } // own.texts or { };
+    in
+    unpackArchives (removeAttrs arguments [ "inEnvironment" ])
+    // {
+      inEnvironment = {
+        members =
+          linking.archiveMembers arguments.moves or [ ] arguments.archives
+          ++ lib.optional (arguments ? links) (texts // { kind = "text"; name = arguments.pname; });
+        requires = [ lockedTools.libgcc lockedTools.libstdcxx lockedTools.libzlib ];
+        variables = own.variables or { };
+        yieldsTo = (builtins.head (arguments.archives ++ [ { } ])).pname or null;
+      };
+    };
+  toolkitLinks = stubSoname "libcuda" // { lib64 = "lib"; };
+
   library =
     name:
     {
@@ -51,7 +73,7 @@ let
     let
       inherit (components.${name}) version;
       meta = { inherit description license; };
-      runtime = unpackArchives {
+      runtime = part {
         pname = "cuda-${name}";
         inherit version meta;
         archives = components.${name}.runtime;
@@ -63,7 +85,7 @@ let
         passthru = { inherit release; };
       };
     in
-    unpackArchives {
+    part {
       pname = "cuda-${name}-dev";
       inherit version meta archives;
       dependencies = [ runtime ];
@@ -87,7 +109,7 @@ let
   };
 
   packages = rec {
-    nvcc = unpackArchives {
+    nvcc = part {
       pname = "cuda-nvcc";
       inherit (components.nvcc) version;
       # CMake looks for the runtime's headers and libraries beside the compiler.
@@ -105,9 +127,15 @@ let
       ];
       scripts."bin/nvcc" = lib.readTemplate ./nvcc.bash { inherit bash coreutils shim; };
       files."bin/nvcc.profile" = lib.readTemplate ./nvcc.profile { gcc = hostCompiler; };
-      links = stubSoname "libcuda" // {
-        lib64 = "lib";
-        "lib/${cudartName}" = "${cudart.runtime}/lib/${cudartName}";
+      links = toolkitLinks // { "lib/${cudartName}" = "${cudart.runtime}/lib/${cudartName}"; };
+      # On the host's bash, and with whichever GCC the environment has. Only builds use the shim.
+      inEnvironment = {
+        texts = {
+          links = toolkitLinks;
+          scripts."bin/nvcc" = lib.readTemplate ./nvcc.bash { out = "@prefix@"; bash = ""; coreutils = ""; shim = ""; };
+          files."bin/nvcc.profile" = lib.readTemplate ./nvcc.profile { out = "@prefix@"; gcc = "@prefix@"; };
+        };
+        variables = lib.genAttrs lib.cudaHomeVariables (_: "@prefix@") // { CUDACXX = "@prefix@/bin/nvcc"; };
       };
       passthru = {
         buildOnly = true;
@@ -134,7 +162,7 @@ let
       links = lib.optionalAttrs (components ? nvcc) (stubSoname "libcuda");
     };
 
-    nvml = unpackArchives {
+    nvml = part {
       pname = "cuda-nvml";
       inherit (components.nvml) version;
       archives = developmentOf [ "nvml" ];
@@ -150,7 +178,7 @@ let
       };
     };
 
-    cuobjdump = unpackArchives {
+    cuobjdump = part {
       pname = "cuda-cuobjdump";
       inherit (components.cuobjdump) version;
       archives = developmentOf [ "cuobjdump" ];
@@ -162,7 +190,7 @@ let
       };
     };
 
-    ptxas = unpackArchives {
+    ptxas = part {
       pname = "cuda-ptxas";
       inherit (components.ptxas) version;
       archives = developmentOf [ "ptxas" ];

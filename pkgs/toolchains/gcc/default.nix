@@ -5,6 +5,7 @@
   bash,
   driverFolder,
   glibc,
+  linking,
   lockedTools,
   unpackArchives,
   fortran ? false,
@@ -15,6 +16,19 @@ let
   support = "lib/gcc/${target}/${version}";
   locked = map (name: lockedTools.${name});
 
+  parts = locked (
+    [
+      "gcc_impl_linux-64"
+      "gxx_impl_linux-64"
+      "libgcc-devel_linux-64"
+      "libstdcxx-devel_linux-64"
+      "binutils_impl_linux-64"
+      "ld_impl_linux-64"
+      "sysroot_linux-64"
+      "kernel-headers_linux-64"
+    ]
+    ++ lib.optional fortran "gfortran_impl_linux-64"
+  );
   runtime = locked (
     [
       "libgcc"
@@ -28,10 +42,17 @@ let
     map (path: "${path}/lib") ([ glibc ] ++ runtime) ++ [ driverFolder ]
   );
 
-  programs =
-    lib.splitString " " "gcc cc g++ c++ cpp gcov gcc-ar gcc-nm gcc-ranlib"
-    ++ lib.splitString " " "addr2line as c++filt nm objcopy objdump readelf size strings strip"
-    ++ lib.optional fortran "gfortran";
+  drivers = lib.splitString " " "gcc cc g++ c++ cpp" ++ lib.optional fortran "gfortran";
+  utilities =
+    lib.splitString " " "gcov gcc-ar gcc-nm gcc-ranlib"
+    ++ lib.splitString " " "addr2line as c++filt nm objcopy objdump readelf size strings strip";
+  variablesIn =
+    prefix:
+    {
+      CC = "${prefix}/bin/gcc";
+      CXX = "${prefix}/bin/g++";
+    }
+    // lib.optionalAttrs fortran { FC = "${prefix}/bin/gfortran"; };
 
   # Archives record times and owners unless told not to.
   deterministic = program: ''
@@ -42,21 +63,7 @@ let
   gcc = unpackArchives {
     pname = if fortran then "gfortran" else "gcc";
     inherit version;
-    archives = map (package: package.archive) (
-      locked (
-        [
-          "gcc_impl_linux-64"
-          "gxx_impl_linux-64"
-          "libgcc-devel_linux-64"
-          "libstdcxx-devel_linux-64"
-          "binutils_impl_linux-64"
-          "ld_impl_linux-64"
-          "sysroot_linux-64"
-          "kernel-headers_linux-64"
-        ]
-        ++ lib.optional fortran "gfortran_impl_linux-64"
-      )
-    );
+    archives = map (package: package.archive) parts;
     dependencies = [ glibc ] ++ runtime ++ locked [ "zstd" ];
 
     moves = map (pattern: { ${pattern} = null; }) [
@@ -83,7 +90,7 @@ let
         map (program: {
           name = "bin/${program}";
           value = "${target}-${program}";
-        }) programs
+        }) (drivers ++ utilities)
       )
       // {
         "bin/ld" = "../${target}/bin/ld";
@@ -121,11 +128,14 @@ let
       inherit glibc runtime;
       buildOnly = true;
       sysroot = "${target}/sysroot";
-      environment = {
-        CC = "${gcc}/bin/gcc";
-        CXX = "${gcc}/bin/g++";
-      }
-      // lib.optionalAttrs fortran { FC = "${gcc}/bin/gfortran"; };
+      environment = variablesIn gcc;
+      inEnvironment = import ./environment.nix {
+        inherit lib drivers target utilities;
+        folder = linking.toolFolder gcc.pname parts;
+        # The sanitizers' libraries go with the compiler.
+        requires = lib.filter (package: package.pname != "libsanitizer") runtime;
+        variables = variablesIn "@prefix@";
+      };
     };
     meta = {
       description = "The GNU compilers for C and C++${lib.optionalString fortran " and Fortran"}, with binutils";

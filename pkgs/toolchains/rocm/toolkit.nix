@@ -22,6 +22,24 @@ let
     sysroot = callPackage ./sysroot.nix { inherit debian; };
   };
 
+  # ROCm runs on Debian's C library, so it keeps out of an environment's prefix, which only links to
+  # its programs.
+  keptApart =
+    package:
+    package
+    // {
+      inEnvironment = {
+        members = [ { kind = "programs"; name = package.pname; path = package; } ];
+        prepend = lib.mapAttrs (_: folder: [ "${package}${folder}" ]) {
+          CMAKE_PREFIX_PATH = "";
+          CPLUS_INCLUDE_PATH = "/include";
+          C_INCLUDE_PATH = "/include";
+          LIBRARY_PATH = "/lib/x86_64-linux-gnu";
+        };
+        variables = package.environment or { };
+      };
+    };
+
   # Headers and CMake files. Those expect a shared library beside them, under each of its `names`.
   library =
     pname:
@@ -32,7 +50,7 @@ let
       names ? [ ],
       needs ? [ hip ],
     }:
-    unpackArchives {
+    keptApart (unpackArchives {
       pname = pname + lib.optionalString (runtime != null) "-dev";
       version = debian.upstreamVersion development;
       archives = [ development.archive ];
@@ -43,12 +61,12 @@ let
         propagatedBuildInputs = needs;
       };
       meta = describe description;
-    };
+    });
 
   # Whatever uses HIP is built by its clang, on Debian's C library, even if it has no GPU code.
-  hip = removeAttrs compiler [ "override" ] // {
+  hip = keptApart (removeAttrs compiler [ "override" ]) // {
     inherit release;
-    propagatedNativeBuildInputs = [ hip ] ++ compiler.parts;
+    propagatedNativeBuildInputs = [ hip ] ++ map (part: part // { inEnvironment = { }; }) compiler.parts;
     meta = describe "HIP's headers and runtime, and the C and C++ compilers that suit them";
   };
 
@@ -59,6 +77,7 @@ let
     passthru = {
       inherit release;
       buildOnly = true;
+      inEnvironment = { };
       propagatedNativeBuildInputs = [ hip ];
       propagatedBuildInputs = [ hip ];
       gpuCompiler = {

@@ -1,5 +1,8 @@
 #include "store/unpack/python/install.h"
 
+#include <endian.h>
+
+#include "store/util/json.h"
 #include "store/util/text.h"
 
 static bool is_dotted_name(struct slice text)
@@ -14,7 +17,7 @@ static bool is_dotted_name(struct slice text)
 }
 
 /* `line` is "command = package.module:object.function [extras]". */
-static bool add_script(const struct prefix *prefix, struct slice line, struct error *error)
+static bool add_script(struct strings *scripts, struct slice line, struct error *error)
 {
     struct slice command, reference, module = {0}, function = {0}, ignored;
     if (slice_cut(line, '=', &command, &reference)) {
@@ -28,19 +31,19 @@ static bool add_script(const struct prefix *prefix, struct slice line, struct er
     struct slice object = function;
     slice_cut(function, '.', &object, &ignored);
 
-    AUTO_FREE char *name = text_format("bin/%.*s", SLICE_PRINT(slice_trim(command)));
-    AUTO_FREE char *script =
-        text_format("#!python\n"
-                    "import sys\n"
-                    "from %.*s import %.*s\n"
-                    "if __name__ == \"__main__\":\n"
-                    "    sys.exit(%.*s())\n",
-                    SLICE_PRINT(module), SLICE_PRINT(object), SLICE_PRINT(function));
-    return prefix_write(prefix, name, slice_of(script), true, error);
+    strings_add_owned(scripts, text_format("bin/%.*s", SLICE_PRINT(slice_trim(command))));
+    char *script = text_format("#!python\n"
+                               "import sys\n"
+                               "from %.*s import %.*s\n"
+                               "if __name__ == \"__main__\":\n"
+                               "    sys.exit(%.*s())\n",
+                               SLICE_PRINT(module), SLICE_PRINT(object), SLICE_PRINT(function));
+    strings_add_owned(scripts, script);
+    return true;
 }
 
-bool python_add_wheel_scripts(const struct prefix *prefix, struct slice entry_points_txt,
-                              struct error *error)
+bool python_wheel_scripts(struct slice entry_points_txt, struct strings *scripts,
+                          struct error *error)
 {
     bool in_scripts = false;
     struct slice line;
@@ -50,14 +53,13 @@ bool python_add_wheel_scripts(const struct prefix *prefix, struct slice entry_po
             continue;
         if (line.data[0] == '[')
             in_scripts = slice_is(line, "[console_scripts]") || slice_is(line, "[gui_scripts]");
-        else if (in_scripts && !add_script(prefix, line, error))
+        else if (in_scripts && !add_script(scripts, line, error))
             return false;
     }
     return true;
 }
 
-bool python_add_conda_scripts(const struct prefix *prefix, struct slice link_json,
-                              struct error *error)
+bool python_conda_scripts(struct slice link_json, struct strings *scripts, struct error *error)
 {
     AUTO_JSON *link = NULL;
     if (!json_parse(link_json, "info/link.json", &link, error))
@@ -65,21 +67,35 @@ bool python_add_conda_scripts(const struct prefix *prefix, struct slice link_jso
     AUTO_STRINGS lines = {0};
     json_to_strings(json_object_get(json_object_get(link, "noarch"), "entry_points"), &lines);
     VECTOR_EACH (line, &lines)
-        if (!add_script(prefix, slice_of(*line), error))
+        if (!add_script(scripts, slice_of(*line), error))
             return false;
     return true;
 }
 
-/* PEP 552: a version, "\r\n", and flags, where 1 means a source hash that is never checked. */
+/* PEP 552: a version, "\r\n", flags, and either the source's time and size or its hash. */
+enum { HEADER = 16, FLAGS_AT = 4, TIME_AT = 8, UNCHECKED_HASH = 1 };
+
+static bool has_flags(const struct buffer *pyc)
+{
+    enum { FIRST_WITH_FLAGS = 3392, FIRST_OF_PYTHON_2 = 20121 };
+    const unsigned char *header = (unsigned char *)pyc->data;
+    if (pyc->length < HEADER || header[2] != '\r' || header[3] != '\n')
+        return false;
+    int version = header[0] | header[1] << 8;
+    return version >= FIRST_WITH_FLAGS && version < FIRST_OF_PYTHON_2;
+}
+
 void python_trust_bytecode(struct buffer *pyc)
 {
-    enum { HEADER = 16, FIRST_WITH_FLAGS = 3392, FIRST_OF_PYTHON_2 = 20121, UNCHECKED = 1 };
-    unsigned char *header = (unsigned char *)pyc->data;
-    if (pyc->length < HEADER || header[2] != '\r' || header[3] != '\n')
-        return;
-    int version = header[0] | header[1] << 8;
-    if (version >= FIRST_WITH_FLAGS && version < FIRST_OF_PYTHON_2)
-        header[4] = UNCHECKED;
+    if (has_flags(pyc))
+        pyc->data[FLAGS_AT] = UNCHECKED_HASH;
+}
+
+void python_date_bytecode(struct buffer *pyc, uint32_t time)
+{
+    time = htole32(time);
+    if (has_flags(pyc) && pyc->data[FLAGS_AT] == 0)
+        memcpy(pyc->data + TIME_AT, &time, sizeof time);
 }
 
 char *python_source_of(const char *name)

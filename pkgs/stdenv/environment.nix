@@ -1,0 +1,109 @@
+# mkEnvironment: what mkShell takes, as a real folder (doc/environments.md).
+#
+# A package joins it in one of these ways:
+#   locked, or built by kiln   its files, and those of all that it needs, are linked into the prefix
+#   locked and `standalone`    a tool: it gets a folder of its own, and the prefix links to its programs
+#   with `inEnvironment`       as that says: { members; requires; variables; prepend; yieldsTo; }
+{
+  lib,
+  linking,
+  mkShell,
+  resolveInputs,
+  # From mkShell's arguments to { name, nativeBuildInputs, buildInputs, env, gpuTargets, ... }.
+  shellInputs,
+  baseInputs,
+  toCommand,
+  toVariable,
+}:
+let
+  isLocked = package: package ? unpacked;
+  isTool = package: isLocked package && !package ? members && package.registry == "conda";
+
+  searchPaths = lib.mapAttrs (_: map (folder: "@prefix@${folder}")) {
+    PATH = [ "/bin" ];
+    ACLOCAL_PATH = [ "/share/aclocal" ];
+    CMAKE_PREFIX_PATH = [ "" ];
+    CPLUS_INCLUDE_PATH = [ "/include" ];
+    C_INCLUDE_PATH = [ "/include" ];
+    LIBRARY_PATH = [ "/lib" ];
+    PKG_CONFIG_PATH = [ "/lib/pkgconfig" "/share/pkgconfig" ];
+  };
+
+  # `base` comes after what the user names.
+  describe =
+    base: shell:
+    let
+      inherit (shell) name;
+      given = lib.filter (input: input != null) (shell.nativeBuildInputs ++ shell.buildInputs);
+      # Telling a locked package from another by its own path would compute that path for nothing.
+      unlocked = lib.filter (input: !isLocked input);
+      others = resolveInputs name {
+        nativeBuildInputs = unlocked shell.nativeBuildInputs;
+        buildInputs = unlocked shell.buildInputs;
+      };
+      inputs = lib.filter isLocked given ++ others.all ++ base;
+
+      apart = builtins.partition (input: input ? inEnvironment || isTool input) inputs;
+      requested = linking.withRequired (apart.wrong ++ map lib.getDev (unlocked apart.wrong));
+      has = pname: lib.elem pname (builtins.catAttrs "pname" requested);
+      parts = lib.filter (part: !has part.inEnvironment.yieldsTo or null) (
+        map (input: input // { inEnvironment = input.inEnvironment or (linking.asTool input); }) apart.right
+      );
+      ofParts = attribute: builtins.catAttrs attribute (builtins.catAttrs "inEnvironment" parts);
+      contents = linking.contentsOf (linking.withRequired (requested ++ lib.concatLists (ofParts "requires")));
+
+      built = unlocked apart.wrong;
+      variables =
+        [ { CONDA_PREFIX = "@prefix@"; } ]
+        ++ lib.optional (has "cuda-nvcc-tools") (lib.genAttrs lib.cudaHomeVariables (_: "@prefix@"))
+        # The first input to name a variable has its way.
+        ++ builtins.foldl' (later: part: [ part.inEnvironment.variables or part.environment or { } ] ++ later) [ ] parts
+        ++ builtins.catAttrs "environment" built
+        ++ map (lib.gpuEnvironment name shell.gpuTargets) others.gpuCompilers;
+    in
+    linking.describeFolder name (
+      contents
+      // {
+        members =
+          contents.members
+          ++ lib.uniqueBy builtins.toJSON (
+            map (member: member // { yields = true; }) (lib.concatLists (ofParts "members"))
+          );
+        libraryPackages = import ../binaries/library-packages.nix;
+        shell = {
+          variables = lib.mapAttrs (_: toVariable) (lib.mergeAttrsList variables);
+          overrides = lib.mapAttrs (_: toVariable) shell.env;
+          prepend = builtins.zipAttrsWith (_: lib.concatLists) ([ searchPaths ] ++ ofParts "prepend");
+          unset = lib.optionals (contents ? sitePackages) [ "PYTHONHOME" "VIRTUAL_ENV" ];
+          setupHooks = map toCommand (builtins.catAttrs "setupHook" built);
+          hook = shell.shellHook;
+        };
+      }
+    );
+in
+{
+  mkEnvironment =
+    arguments:
+    let
+      shell = shellInputs arguments;
+      split = inputs: builtins.partition (input: input ? members) (lib.filter (input: input != null) inputs);
+      native = split shell.nativeBuildInputs;
+      host = split shell.buildInputs;
+      prefix = linking.linkPrefix "${shell.name}-prefix" (native.right ++ host.right);
+      devEnvironment = describe baseInputs shell;
+    in
+    prefix
+    // {
+      inherit devEnvironment;
+      inherit (shell) meta;
+      devEnvironmentWithSource = devEnvironment;
+      propagatedNativeBuildInputs = native.wrong;
+      propagatedBuildInputs = host.wrong;
+      hermeticEnvironment =
+        (mkShell {
+          inherit (shell) name env gpuTargets shellHook;
+          nativeBuildInputs = [ prefix ] ++ native.wrong;
+          buildInputs = [ prefix ] ++ host.wrong;
+        }).devEnvironment;
+    };
+}

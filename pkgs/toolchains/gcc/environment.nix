@@ -1,0 +1,45 @@
+# GCC in a real folder. It is conda-forge's as it comes, which links for the host's loader. Wrappers
+# add the environment's headers and libraries, so that neither they nor what they compile need a shell.
+{
+  lib,
+  drivers,
+  folder,
+  requires,
+  target,
+  utilities,
+  variables,
+}:
+let
+  inBin =
+    valueOf: programs:
+    builtins.listToAttrs (
+      map (program: {
+        name = "bin/${program}";
+        value = valueOf "${folder}/bin/${target}-${program}";
+      }) programs
+    );
+
+  wrapper = driver: ''
+    #!/bin/sh
+    export GCC_KILN_PREFIX='@prefix@'
+    exec '${driver}' "-specs=$GCC_KILN_PREFIX/lib/kiln/gcc.specs" "$@" \
+      -isystem "$GCC_KILN_PREFIX/include" "-L$GCC_KILN_PREFIX/lib" "-L$GCC_KILN_PREFIX/lib/stubs"
+  '';
+in
+{
+  inherit requires variables;
+  members = [
+    {
+      kind = "text";
+      name = "gcc";
+      scripts = inBin wrapper drivers;
+      links = inBin (program: program) (utilities ++ [ "ar" "ld" "ranlib" ]);
+      # As options, these would make `gcc -v` link. Here they also come after the user's own.
+      files."lib/kiln/gcc.specs" = ''
+        *link_libgcc:
+        + %{!static:%{!static-pie:%{!r:--disable-new-dtags -rpath %:getenv(GCC_KILN_PREFIX /lib) -rpath-link %:getenv(GCC_KILN_PREFIX /lib/stubs/sonames)}}}
+
+      '';
+    }
+  ];
+}

@@ -1,0 +1,108 @@
+/* builtin:archive-1 unpacks one archive as it is, and adds the list of its files.
+ *
+ * Its one input is the derivation that would download the archive. That keeps addresses out of its
+ * store path, but the input is not built: unless the store has the archive already, this builder
+ * downloads it, and does not keep it.
+ *
+ * Its output is a function of the archive alone, for all time: tests/cli/linking.bats holds golden
+ * hashes, and a change that alters them needs a builder with a new name. */
+#include "store/builtin/fetchurl.h"
+#include "store/fetch/unpack.h"
+#include "store/local/gc/roots.h"
+#include "store/unpack/conda/placeholders.h"
+#include "store/unpack/file_list.h"
+#include "store/unpack/python/install.h"
+#include "store/util/file.h"
+#include "store/util/path.h"
+#include "store/util/text.h"
+
+#define DOWNLOAD "download"
+
+enum { PATHS_JSON_LIMIT = 1 << 30 };
+
+static bool obtain(const struct builtin_job *job, char **file, struct error *error)
+{
+    const struct derivation *derivation = &job->attrs->derivation;
+    AUTO_DERIVATION_ATTRS source = {0};
+    if (derivation->inputs.count != 1)
+        return error_set(error, "its one input must be the download of an archive");
+    if (!derivation_attrs_load(job->store, derivation->inputs.items->path, &source, error))
+        return false;
+    const struct content_address *pin = &source.derivation.fixed;
+    if (!text_equal(source.derivation.builder, builtin_fetchurl.name) ||
+        pin->method != CONTENT_FLAT)
+        return error_set(error, "'%s' is not the download of an archive", source.path);
+
+    const char *stored = source.derivation.outputs.items->path;
+    bool valid = false;
+    if (!store_add_temporary_root(job->store, stored, error) ||
+        !store_is_valid(job->store, stored, &valid, error))
+        return false;
+    *file =
+        valid ? store_physical_path(job->store, stored) : path_join(job->directory_path, DOWNLOAD);
+    return valid || fetchurl_checked(job, &source, DOWNLOAD, error);
+}
+
+static bool select_entry(void *context, struct unpack_entry *entry)
+{
+    (void)context;
+    entry->transform = text_ends_with(entry->path.data, ".pyc");
+    return !path_is_within(entry->path.data, FILE_LIST_NAME);
+}
+
+static bool date_bytecode(void *context, const struct unpack_entry *entry, struct buffer *contents,
+                          struct error *error)
+{
+    (void)context, (void)entry, (void)error;
+    python_date_bytecode(contents, TREE_TIME);
+    return true;
+}
+
+static bool read_placeholders(const char *tree, struct placeholders *placeholders,
+                              struct error *error)
+{
+    const struct prefix package = {.physical = (char *)tree};
+    AUTO_FREE char *file = NULL;
+    AUTO_BUFFER text = {0};
+    if (prefix_look_up(&package, "info/paths.json", &file) != PREFIX_FILE)
+        return error_set(error, "it is not a conda package, or too old a one: it has no "
+                                "info/paths.json");
+    return file_read(AT_FDCWD, file, PATHS_JSON_LIMIT, &text, error) &&
+           placeholders_read(placeholders, buffer_slice(&text), &(struct moves){0}, error);
+}
+
+static bool run(const struct builtin_job *job, struct error *error)
+{
+    const char *kind = builtin_attribute(job, "kind") ?: "plain";
+    bool conda = text_equal(kind, "conda"), debian = text_equal(kind, "debian");
+    const struct unpack_options options = {
+        .name = job->attrs->derivation.name,
+        .control_folder = debian ? "DEBIAN" : NULL,
+        .select = select_entry,
+        .transform = date_bytecode,
+    };
+    AUTO_FREE char *archive = NULL;
+    AUTO_FREE char *tree = path_join(job->directory_path, job->entry);
+    AUTO_CLOSE int root = -1;
+    if (!obtain(job, &archive, error) || !directory_create(AT_FDCWD, tree, 0755, error) ||
+        !file_open(AT_FDCWD, tree, O_DIRECTORY, &root, error) ||
+        !unpack_archive(AT_FDCWD, archive, root, &options, error) ||
+        /* Now, so that the commit does not wait for it to reach the disk. */
+        !tree_remove(job->directory, DOWNLOAD, error))
+        return false;
+
+    CLEANUP(placeholders_free) struct placeholders placeholders = {0};
+    struct file_list_options listing = {conda ? "info" : options.control_folder,
+                                        &placeholders.files};
+    AUTO_BUFFER list = {0};
+    return (!conda || read_placeholders(tree, &placeholders, error)) &&
+           file_list_print(tree, listing, &list, error) &&
+           file_write(root, FILE_LIST_NAME, buffer_slice(&list), 0644, error);
+}
+
+const struct builtin_builder builtin_archive = {
+    .name = "builtin:archive-1",
+    .downloads = true,
+    .fetches_input = true,
+    .run = run,
+};
