@@ -30,6 +30,7 @@ teardown() {
     make_removable
 }
 
+# bats test_tags=quick
 @test "a closure round-trips, also under a prefix with a space" {
     publish "$BUCKET/a b"
     AWS_ACCESS_KEY_ID=reader AWS_SECRET_ACCESS_KEY=reader-secret \
@@ -47,6 +48,7 @@ teardown() {
     nix copy --from "$public" "$APPLICATION" --trusted-public-keys "$KILN_TRUSTED_PUBLIC_KEYS"
 }
 
+# bats test_tags=quick
 @test "a large archive goes up in parts" {
     head -c 28M /dev/urandom >large
     local path url
@@ -70,6 +72,7 @@ teardown() {
     assert_contains "$output" "there is no AWS profile 'taem'"
 }
 
+# bats test_tags=quick
 @test "wrong credentials are named as the cause, and not shown" {
     AWS_SECRET_ACCESS_KEY=mistyped-secret run ! publish "$BUCKET" --verbose
     assert_contains "$output" SignatureDoesNotMatch

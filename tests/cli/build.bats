@@ -123,6 +123,8 @@ good = fixed "good" "flat" "echo data >\$out";
 wrong = fixed "wrong" "flat" "echo other >\$out";
 tree = fixed "tree" "recursive" "mkdir \$out";
 folder = fixed "folder" "flat" "mkdir \$out";
+naming = make "naming" { outputHashAlgo = "sha256"; outputHash = builtins.hashString "sha256" "\${good}"; }
+  "printf \${good} >\$out";
 NIX
     assert_equal "$(<"$(built good)")" data
     run -102 kiln build -f . wrong
@@ -132,6 +134,8 @@ NIX
     run -102 kiln build -f . tree
     run -100 kiln build -f . folder
     assert_contains "$output" 'outputHashMode = "recursive"'
+    run -100 kiln build -f . naming
+    assert_contains "$output" "may refer to no store path, but names '$(out_path good)'"
 }
 
 @test "a builder is told exactly what stock Nix tells it" {

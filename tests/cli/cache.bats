@@ -20,6 +20,7 @@ teardown() {
 
 @test "a closure round-trips in each compression, zstd by default" {
     publish "$CACHE"
+    grep -qx "Compression: zstd" "$(narinfo web "$LIBRARY")"
     zstd -q --test "$(archive web "$LIBRARY")"
     for method in zstd xz bzip2 none; do
         export KILN_STORE=$PWD/store-$method

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # develop, shell and print-dev-env, on environments made with BusyBox alone.
 # shellcheck disable=SC2016 # Nix and inner shells expand these.
+# bats file_tags=ordinary-user
 
 load ../support/common
 load ../support/builds
@@ -102,7 +103,7 @@ screen_has() {
     cd sub
     greets hello no
     strace -f -o trace -e trace=%network,%file kiln develop --substituters http://127.0.0.1:1 -c true
-    assert_lacks "$(<trace)" "connect("
+    assert_lacks "$(<trace)" AF_INET
     assert_lacks "$(<trace)" build/output
     assert_equal "$(ls "$KILN_STORE/nix/store")" "$before"
     greets hello yes --no-eval-cache

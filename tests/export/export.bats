@@ -65,6 +65,7 @@ conda_install() {
         --override-channels -c "file://$PWD/conda" -c "file://$PWD/forge" "$@"
 }
 
+# bats test_tags=quick
 @test "skopeo reads an image, and its program runs from the unpacked root" {
     assert_equal "$(ship oci toolbox)" oci:toolbox-2.1
     assert_equal "$(run_image toolbox-2.1)" "greetings from toolbox (toolbox): default, driver unknown"
@@ -91,6 +92,7 @@ conda_install() {
     assert_contains "$output" "offers no usable GPU"
 }
 
+# bats test_tags=quick
 @test "a bundle runs from any folder, under its own names, and finds the host's driver" {
     mkdir -p "root/opt/my tools é" root/usr/lib64
     tar -xf "$(ship bundle toolbox)" -C "root/opt/my tools é"
@@ -112,6 +114,7 @@ conda_install() {
     assert_equal "$(hello-1.0/bin/hello)" "Hello, world!"
 }
 
+# bats test_tags=quick
 @test "micromamba installs a package for each output from the channel, and they run" {
     make_forge
     ship conda toolbox
@@ -172,6 +175,7 @@ conda_install() {
     assert_equal "$("my tools/python-script-1/bin/show" 2>&1)" doc
 }
 
+# bats test_tags=quick
 @test "the bill of materials is valid CycloneDX, with sources, hashes and licences" {
     local file
     file=$(ship sbom examples.cuda-saxpy)

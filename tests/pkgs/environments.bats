@@ -1,4 +1,5 @@
 # Shells made of real packages from conda-forge, PyPI and Debian.
+# bats file_tags=ordinary-user
 load ../support/common
 load ../support/packages
 

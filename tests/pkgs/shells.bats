@@ -1,4 +1,5 @@
 # Shells with the real toolchains.
+# bats file_tags=ordinary-user
 load ../support/common
 load ../support/packages
 

@@ -17,11 +17,13 @@ wheel_of() {
     folder=$("$@") && echo "$KILN_STORE$folder"/*.whl
 }
 
+# bats test_tags=quick
 @test "a setuptools extension imports in the store's Python" {
     run -0 in_store "$(probe environment)/bin/python" -c 'import probe; print(probe.answer())'
     assert_equal "$output" 42
 }
 
+# bats test_tags=quick
 @test "a wheel vendors its libraries, and OpenMP unless asked not to" {
     run -0 unzip -Z1 "$(wheel_of probe plain.wheels)"
     assert_contains "$output" probe.libs/libzstd-
@@ -31,6 +33,7 @@ wheel_of() {
     assert_lacks "$output" libgomp
 }
 
+# bats test_tags=quick
 @test "a wheel records its suffix and its revision" {
     local wheel
     wheel=$(wheel_of probe lean.wheels)

@@ -129,6 +129,7 @@ NIX
     assert_equal "$(hashes ./result)" "$(hashes ./here --store "$PWD/local")"
 }
 
+# bats test_tags=quick
 @test "fetches stay here, even between jobs, and small derivations join a job" {
     packages <<NIX
 tool = make "tool" { } "echo data >\$out";
@@ -144,6 +145,7 @@ NIX
     assert_equal "$(wc -l <submitted)" 2
 }
 
+# bats test_tags=quick
 @test "resources come from the derivation, and options pass through" {
     packages <<'NIX'
 big = make "big" { requiredCores = 1; requiredMemory = "200M"; requiredMinutes = 7;
@@ -184,6 +186,7 @@ NIX
     assert_equal "$(<result)" 1
 }
 
+# bats test_tags=quick
 @test "a failing build shows its log, is not retried, and keeps what else was built" {
     packages <<'NIX'
 good = make "good" { } "touch $out";

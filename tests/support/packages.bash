@@ -3,7 +3,8 @@
 # Call from `setup_file`: the file's tests share one store, and fetch from the local mirror.
 use_packages() {
     isolate "$BATS_FILE_TMPDIR"
-    export KILN_MIRRORS=file://$KILN_DEV_CACHE/mirror
+    # Writing a gigabyte of toolchains through to the disk would take longer than the tests.
+    export KILN_MIRRORS=file://$KILN_DEV_CACHE/mirror KILN_SKIP_SYNC=true
 }
 
 # package ATTRIBUTE [FLAG...] builds it from pkgs/, or from $PACKAGES, and prints its logical path.
