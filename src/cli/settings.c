@@ -1,5 +1,7 @@
 #include "src/cli/settings.h"
 
+#include <strings.h>
+
 #include "store/util/text.h"
 #include "store/util/thread.h"
 
@@ -113,6 +115,20 @@ static bool apply_jobs(void *field, const char *const *values, struct error *err
     return true;
 }
 
+static bool apply_sandbox_kind(void *field, const char *const *values, struct error *error)
+{
+    static const char *const names[] = {[SANDBOX_EITHER] = "auto",
+                                        [SANDBOX_ONLY_NAMESPACES] = "namespaces",
+                                        [SANDBOX_ONLY_TRACED] = "traced"};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        if (strcasecmp(values[0], names[i]) == 0) {
+            *(enum sandbox_choice *)field = (enum sandbox_choice)i;
+            return true;
+        }
+    }
+    return error_set(error, "expected 'auto', 'namespaces' or 'traced', not '%s'", values[0]);
+}
+
 static const struct flag build_settings_table[] = {
     {"max-jobs", 'j', FLAG_CUSTOM, BUILD(max_jobs), "N", "auto", .apply = apply_jobs,
      .help = "run at most N builders at once; 'auto' is one per processor"},
@@ -128,6 +144,11 @@ static const struct flag build_settings_table[] = {
      .help = "let builders work below DIR, and copy their outputs to the store"},
     {"sandbox", 0, FLAG_SWITCH, BUILD(sandbox), .initial = "true",
      .help = "isolate builds; what --no-sandbox builds is marked as such"},
+    {"sandbox-kind", 0, FLAG_CUSTOM, BUILD(sandbox_choice), "KIND", "auto",
+     .apply = apply_sandbox_kind,
+     .help = "use only 'namespaces', or only 'traced'; 'auto' traces where it must"},
+    {"vary-sandbox", 0, FLAG_SWITCH, BUILD(vary_sandbox),
+     .help = "run a rebuild in the other kind of sandbox"},
     {"vary-clock", 0, FLAG_SWITCH, BUILD(vary_clock), .initial = "true",
      .help = "set the clock of a rebuild over a year ahead"},
     {"timeout", 0, FLAG_DURATION, BUILD(timeout), "TIME",

@@ -91,15 +91,24 @@ static bool measure_closure(struct store *store, struct graph *graph, const char
     return true;
 }
 
+/* NULL if it is not known, or no builder ran. */
+static const char *sandbox_name(const struct path_info *info)
+{
+    if (info->sandbox == SANDBOX_KIND_UNKNOWN)
+        return info->unsandboxed && info->built_here ? "none" : NULL;
+    return info->sandbox == SANDBOX_KIND_TRACED ? "traced" : "namespaces";
+}
+
 static json_t *describe(const struct path_info *info)
 {
-    return json_pack("{ss, sI, so, ss?, ss?, so, sI, sb, sb, sb}", "narHash",
+    return json_pack("{ss, sI, so, ss?, ss?, so, sI, sb, sb, sb, ss?}", "narHash",
                      hash_text(&info->nar_hash, HASH_SRI).text, "narSize",
                      (json_int_t)info->nar_size, "references", json_from_strings(&info->references),
                      "deriver", info->deriver, "ca", info->content_address, "signatures",
                      json_from_strings(&info->signatures), "registrationTime",
                      (json_int_t)info->registration_time, "ultimate", info->built_here,
-                     "unsandboxed", info->unsandboxed, "reproduced", info->reproduced);
+                     "unsandboxed", info->unsandboxed, "reproduced", info->reproduced, "sandbox",
+                     sandbox_name(info));
 }
 
 static void print_size(const struct path_info_flags *flags, uint64_t size)

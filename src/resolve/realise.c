@@ -120,7 +120,8 @@ bool invocation_execute(struct invocation *invocation, char *const *arguments, s
     if (!invocation_store(invocation, &store, error) || !store_keep_roots_after_exec(store, error))
         return false;
     driver_prepare(&driver, store_state_directory(store), invocation->reporter);
-    if (!view_enter(store_directory(store), &driver, invocation->reporter, error))
+    if (!view_enter(store_directory(store), &driver, invocation->settings.build.sandbox_choice,
+                    invocation->reporter, error))
         return false;
     const char *program = strchr(arguments[0], '/') ? arguments[0] : NULL;
     AUTO_ERROR misfit = {0};

@@ -143,8 +143,8 @@ void signer_sign(const struct signer *signer, struct path_info *info, struct rep
 {
     if (signer->keys.count && info->unsandboxed && !signer->signs_unsandboxed) {
         report(reporter, REPORT_WARNING,
-               "not signing '%s', which was built without the sandbox; --sign-unsandboxed would",
-               info->path);
+               "not signing '%s', which was built without %s; --sign-unsandboxed would", info->path,
+               info->sandbox == SANDBOX_KIND_TRACED ? "Landlock" : "the sandbox");
         return;
     }
     AUTO_FREE char *message = path_info_fingerprint(info);

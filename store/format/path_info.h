@@ -4,6 +4,10 @@
 #include "store/util/hash.h"
 #include "store/util/strings.h"
 
+/* What a builder ran in. It is not known of downloads, of what needed no builder, and of what the
+ * first release built. */
+enum sandbox_kind { SANDBOX_KIND_UNKNOWN, SANDBOX_KIND_NAMESPACES, SANDBOX_KIND_TRACED };
+
 /* It owns everything that it points to. `{0}` is empty. */
 struct path_info {
     char *path;
@@ -15,8 +19,9 @@ struct path_info {
     struct strings signatures; /* a set of "KEY-NAME:BASE64" */
     int64_t registration_time; /* seconds since 1970; the store fills in 0 */
     bool built_here;           /* by this store, which therefore trusts it unsigned */
-    bool unsandboxed;          /* built without the sandbox */
-    bool reproduced;           /* a second build gave the same bits */
+    bool unsandboxed; /* built with no sandbox, or in one that the kernel did not enforce */
+    enum sandbox_kind sandbox;
+    bool reproduced; /* a second build gave the same bits */
 };
 
 /* The text that a signature covers, for the caller to free. */

@@ -5,12 +5,20 @@
 #include "store/local/record_log.h"
 #include "store/util/text.h"
 
-enum { MARK_BUILT_HERE = 1, MARK_UNSANDBOXED = 2, MARK_REPRODUCED = 4 };
+enum {
+    MARK_BUILT_HERE = 1,
+    MARK_UNSANDBOXED = 2,
+    MARK_REPRODUCED = 4,
+    MARK_NAMESPACES = 8,
+    MARK_TRACED = 16,
+};
 
 unsigned record_marks(const struct path_info *info)
 {
     return (info->built_here ? MARK_BUILT_HERE : 0) | (info->unsandboxed ? MARK_UNSANDBOXED : 0) |
-           (info->reproduced ? MARK_REPRODUCED : 0);
+           (info->reproduced ? MARK_REPRODUCED : 0) |
+           (info->sandbox == SANDBOX_KIND_NAMESPACES ? MARK_NAMESPACES : 0) |
+           (info->sandbox == SANDBOX_KIND_TRACED ? MARK_TRACED : 0);
 }
 
 void record_set_marks(struct path_info *info, uint64_t marks)
@@ -18,6 +26,9 @@ void record_set_marks(struct path_info *info, uint64_t marks)
     info->built_here = marks & MARK_BUILT_HERE;
     info->unsandboxed = marks & MARK_UNSANDBOXED;
     info->reproduced = marks & MARK_REPRODUCED;
+    info->sandbox = marks & MARK_TRACED       ? SANDBOX_KIND_TRACED
+                    : marks & MARK_NAMESPACES ? SANDBOX_KIND_NAMESPACES
+                                              : SANDBOX_KIND_UNKNOWN;
 }
 
 static bool check_field(const char *text, const char *what, struct error *error)

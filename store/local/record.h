@@ -3,7 +3,8 @@
 
 #include "store/local/transaction.h"
 
-/* The three flags of a path_info as one number. Its bits are part of the store's format. */
+/* The flags of a path_info as one number. Its bits are part of the store's format. A reader ignores
+ * those that it does not know, so a new one needs no new version. */
 unsigned record_marks(const struct path_info *info);
 void record_set_marks(struct path_info *info, uint64_t marks);
 

@@ -12,3 +12,7 @@ bool namespace_error_powerless(struct error *error);
 
 /* A new /proc cannot be mounted. */
 bool namespace_error_proc(struct error *error);
+
+/* `refusal` is why there are no namespaces, and `error` why the next best way failed too. Leaves
+ * both in `error`. */
+bool namespace_error_add_fallback(const struct error *refusal, struct error *error);

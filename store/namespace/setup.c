@@ -53,16 +53,13 @@ struct setup_step *setup_bind(struct setup *setup, const char *source, const cha
     return step;
 }
 
-bool setup_graft(struct setup *setup, const char *source, mode_t mode, const char *path,
-                 bool read_only, struct error *error)
+void setup_show(struct setup *setup, const char *source, mode_t mode, const char *path,
+                bool read_only)
 {
-    if (S_ISLNK(mode))
-        return file_read_link(AT_FDCWD, source, &setup_add(setup, SETUP_LINK, path)->source, error);
     setup_add(setup, S_ISDIR(mode) ? SETUP_DIRECTORY : SETUP_FILE, path);
     setup_bind(setup, source, path);
     if (read_only)
         setup_add(setup, SETUP_READ_ONLY, path);
-    return true;
 }
 
 void setup_identity(struct setup *setup, uid_t user, gid_t group)

@@ -50,9 +50,9 @@ void setup_parents(struct setup *setup, const char *path);
 /* Mounts `source`, and whatever is mounted below it, on an existing `path`. */
 struct setup_step *setup_bind(struct setup *setup, const char *source, const char *path);
 
-/* Creates `path` to stand for `source`, whose type `mode` gives: a mount, or a copy of a link. */
-bool setup_graft(struct setup *setup, const char *source, mode_t mode, const char *path,
-                 bool read_only, struct error *error);
+/* Creates `path`, and mounts `source` on it, whose type `mode` gives. It may not be a link. */
+void setup_show(struct setup *setup, const char *source, mode_t mode, const char *path,
+                bool read_only);
 
 /* In a new user namespace, makes this process's user and group appear as these. */
 void setup_identity(struct setup *setup, uid_t user, gid_t group);

@@ -68,9 +68,13 @@ bool attest_rebuild(const struct build_context *context, const struct derived_pa
     if (!realise_again(context, &foreign, error))
         return false;
     derived_paths_free(&foreign);
-    return survey(context, &builds, outputs, &foreign, error) &&
-           (foreign.count == 0 ||
-            error_set(error, "the store did not record '%s' as reproduced", foreign.items[0].path));
+    if (!survey(context, &builds, outputs, &foreign, error))
+        return false;
+    if (foreign.count == 0)
+        return true;
+    error_set(error, "the store did not record '%s' as reproduced", foreign.items[0].path);
+    return error_hint(error,
+                      "a rebuild in the traced sandbox counts only on a kernel with Landlock");
 }
 
 bool attest_explain(struct store *store, struct cache *cache, const struct compared_path *item,

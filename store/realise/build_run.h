@@ -32,7 +32,9 @@ struct build_run {
     struct staging arrival; /* if that is in a build-dir: where its outputs are copied to */
     struct strings closure; /* the set of paths that the builder may see */
     bool builtin;
-    bool unconfined; /* so the builder writes its outputs in their final place */
+    bool unconfined;           /* so the builder writes its outputs in their final place */
+    enum sandbox_kind sandbox; /* that it ran in */
+    bool unenforced;           /* by the kernel, so that a hostile builder could have left it */
     VECTOR(struct build_output) outputs;
     struct activity *activity;
 };

@@ -9,6 +9,7 @@
 #include "store/gpu/exposure.h"
 #include "store/realise/builder_env.h"
 #include "store/realise/log.h"
+#include "store/realise/reproduction.h"
 #include "store/realise/system_features.h"
 #include "store/sandbox/sandbox.h"
 #include "store/util/path.h"
@@ -119,6 +120,8 @@ bool builder_run(struct build_run *run, struct error *error)
     const struct derivation_attrs *attrs = &run->job->attrs;
     CLEANUP(sandbox_release)
     struct sandbox sandbox = {
+        .choice = context->settings->sandbox_choice,
+        .reporter = context->reporter,
         .program = attrs->derivation.builder,
         .directory = run->staging.path,
         .store_directory = store_directory(context->store),
@@ -135,6 +138,9 @@ bool builder_run(struct build_run *run, struct error *error)
         .silence_timeout = context->settings->max_silent_time,
         .cancel = run->cancel,
     };
+    if (run->job->again && context->settings->vary_sandbox && !context->repair &&
+        !reproduction_choose_other_sandbox(run, &sandbox.choice, error))
+        return false;
     AUTO_FREE char *certificates = sandbox.network ? find_certificates(context) : NULL;
     sandbox.certificates = certificates;
     AUTO_BUILDER_ENV env = {0};
@@ -161,9 +167,11 @@ bool builder_run(struct build_run *run, struct error *error)
     bool ran = sandbox_run(&sandbox, &outcome, error);
     if (!build_log_finish(log, ran ? error : &later) || !ran)
         return error_context(error, "cannot build '%s'", attrs->path);
+    run->sandbox = run->unconfined ? SANDBOX_KIND_UNKNOWN : outcome.kind;
+    run->unenforced = outcome.unenforced;
     if (outcome.usual_order)
         report(context->reporter, REPORT_WARNING,
-               "this kernel cannot vary the order of directories; that takes Linux 5.6");
+               "this host cannot vary the order of directories; that takes Linux 5.6, or ptrace");
     if (outcome.usual_clock)
         report(context->reporter, REPORT_WARNING, "this kernel cannot vary a builder's clock");
     if (outcome.ending == SANDBOX_CANCELLED)

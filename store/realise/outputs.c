@@ -100,7 +100,8 @@ static bool examine(const struct build_run *run, struct build_output *output,
     }
     output->info.deriver = text_copy(attrs->path);
     output->info.built_here = true;
-    output->info.unsandboxed = run->unconfined;
+    output->info.unsandboxed = run->unconfined || run->unenforced;
+    output->info.sandbox = run->sandbox;
     return !fixed || check_fixed(attrs, output, error);
 }
 

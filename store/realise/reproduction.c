@@ -24,6 +24,21 @@ bool reproduction_await_tick(const struct build_run *run, struct error *error)
     return true;
 }
 
+bool reproduction_choose_other_sandbox(const struct build_run *run, enum sandbox_choice *choice,
+                                       struct error *error)
+{
+    *choice = SANDBOX_ONLY_TRACED;
+    VECTOR_EACH (output, &run->outputs) {
+        AUTO_PATH_INFO stored = {0};
+        bool valid;
+        if (!store_query(run->context->store, output->info.path, &stored, &valid, error))
+            return false;
+        if (stored.sandbox == SANDBOX_KIND_TRACED)
+            *choice = SANDBOX_ONLY_NAMESPACES;
+    }
+    return true;
+}
+
 static bool describe_difference(struct store *store, const struct build_output *output,
                                 struct buffer *text, struct error *error)
 {
@@ -77,7 +92,9 @@ bool reproduction_judge(const struct build_run *run, struct error *error)
             continue;
         bool same_files = hash_equal(&stored.nar_hash, &output->info.nar_hash);
         bool same = same_files && compare_references(&stored, output, &differences);
-        if (!store_mark_reproduced(store, path, same, error) ||
+        /* The mark lets `kiln attest` sign, so a sandbox that can be left cannot give it. */
+        bool counts = !same || !run->unenforced || stored.unsandboxed;
+        if ((counts && !store_mark_reproduced(store, path, same, error)) ||
             (!same_files && !describe_difference(store, output, &differences, error)))
             return false;
         if (same)

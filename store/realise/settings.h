@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/util/strings.h"
+#include "store/view/choice.h"
 
 struct build_settings {
     unsigned max_jobs;              /* builders at once; 0 builds nothing that needs a sandbox */
@@ -10,13 +11,15 @@ struct build_settings {
     bool keep_going;                /* after a failure, finish what does not depend on it */
     bool keep_failed;               /* keep a failed build's directory */
     bool sandbox;
-    bool vary_clock;                /* in rebuilds */
-    uint64_t timeout;               /* seconds for one builder; 0 is no limit */
-    uint64_t max_silent_time;       /* seconds without output; 0 is no limit */
-    uint64_t max_build_log_size;    /* bytes of one builder's output; 0 is no limit */
-    unsigned log_lines;             /* of a failed build, to show */
-    struct strings system_features; /* beyond those that kiln detects */
-    struct strings driver_path;     /* folders to take the GPU driver from; empty finds it */
-    char *build_dir;                /* where builders work; NULL or empty lets kiln choose */
-    char *builders;                 /* "slurm://...", or NULL or empty to build here */
+    enum sandbox_choice sandbox_choice; /* for builds, and for the view of the store */
+    bool vary_sandbox;                  /* in rebuilds */
+    bool vary_clock;                    /* in rebuilds */
+    uint64_t timeout;                   /* seconds for one builder; 0 is no limit */
+    uint64_t max_silent_time;           /* seconds without output; 0 is no limit */
+    uint64_t max_build_log_size;        /* bytes of one builder's output; 0 is no limit */
+    unsigned log_lines;                 /* of a failed build, to show */
+    struct strings system_features;     /* beyond those that kiln detects */
+    struct strings driver_path;         /* folders to take the GPU driver from; empty finds it */
+    char *build_dir;                    /* where builders work; NULL or empty lets kiln choose */
+    char *builders;                     /* "slurm://...", or NULL or empty to build here */
 };

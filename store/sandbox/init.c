@@ -19,19 +19,24 @@
 
 #include "store/sandbox/vary/interception.h"
 #include "store/util/file.h"
+#include "store/util/text.h"
 
-enum { CHANNEL = 3, SKIPPED_PROCESS_IDS = 137, LAUNCH_STACK_SIZE = 32 * 1024 };
+enum { SKIPPED_PROCESS_IDS = 137, LAUNCH_STACK_SIZE = 32 * 1024 };
 
-/* Leaves the output on 1 and 2, the channel on 3, and nothing of kiln's: an inherited descriptor
- * would hold another build's lock or pipe open. */
-static bool arrange_descriptors(const struct init_task *task)
+/* An inherited descriptor would hold another build's lock or pipe open. */
+bool init_detach(const struct init_task *task, const char *name)
 {
-    int channel = fcntl(task->channel, F_DUPFD, CHANNEL + 1);
-    int output = fcntl(task->output, F_DUPFD, CHANNEL + 1);
-    if (channel < 0 || output < 0 || dup3(channel, CHANNEL, O_CLOEXEC) < 0 ||
+    int channel = fcntl(task->channel, F_DUPFD, INIT_CHANNEL + 1);
+    int output = fcntl(task->output, F_DUPFD, INIT_CHANNEL + 1);
+    if (channel < 0 || output < 0 || dup3(channel, INIT_CHANNEL, O_CLOEXEC) < 0 ||
         dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
         return false;
-    file_close_from(CHANNEL + 1);
+    file_close_from(INIT_CHANNEL + 1);
+    /* In a session of its own, the builder cannot reach the user's terminal. */
+    setsid();
+    umask(022);
+    prctl(PR_SET_NAME, name);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     return true;
 }
 
@@ -58,11 +63,11 @@ static bool raise_loopback(void)
 /* Returns the work that failed, or NULL. */
 static const char *confine(const struct init_task *task)
 {
-    static const char host[] = "localhost";
-    static const char domain[] = "(none)";
+    static const char host[] = LAYOUT_HOST_NAME;
+    static const char domain[] = LAYOUT_DOMAIN_NAME;
     if (sethostname(host, sizeof host - 1) != 0 || setdomainname(domain, sizeof domain - 1) != 0)
         return "set the host name";
-    if (!task->sandbox->network && !raise_loopback())
+    if (task->namespaces & CLONE_NEWNET && !raise_loopback())
         return "bring up the loopback interface";
     /* This process holds a copy of kiln's memory. The builder has no capabilities once it has
      * started, so it can neither trace this process nor read it through /proc. */
@@ -83,8 +88,7 @@ static void set_soft_limit(int resource, rlim_t wanted)
     }
 }
 
-/* Resets what a process inherits and a build could notice. */
-static bool forget_the_caller(const struct sandbox *sandbox)
+bool init_forget_the_caller(const struct sandbox *sandbox)
 {
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
@@ -110,17 +114,24 @@ static int do_nothing(void *argument)
     return 0;
 }
 
-static void vary_processes(void)
+void init_vary_processors(void)
 {
-    for (int i = 0; i < SKIPPED_PROCESS_IDS; i++)
-        waitpid(launch(do_nothing, NULL), NULL, 0);
-
     /* Giving up the current processor spreads the loss when several rebuilds run. */
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1) {
         CPU_CLR(sched_getcpu(), &allowed);
         sched_setaffinity(0, sizeof allowed, &allowed);
     }
+}
+
+__attribute__((no_sanitize_address)) int init_exec(const struct sandbox *sandbox)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setpgid(0, 0);
+    execve(sandbox->program, sandbox->arguments, sandbox->environment);
+    return errno;
 }
 
 struct start {
@@ -132,12 +143,7 @@ struct start {
 __attribute__((no_sanitize_address)) static int start_builder(void *argument)
 {
     struct start *start = argument;
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setpgid(0, 0);
-    execve(start->sandbox->program, start->sandbox->arguments, start->sandbox->environment);
-    start->code = errno;
+    start->code = init_exec(start->sandbox);
     return EXIT_FAILURE;
 }
 
@@ -145,7 +151,8 @@ __attribute__((no_sanitize_address)) static int start_builder(void *argument)
 static void await(pid_t builder, int children, int listener, const struct clock_shift *shift,
                   struct sandbox_outcome *outcome)
 {
-    struct pollfd watched[] = {{CHANNEL, POLLIN, 0}, {children, POLLIN, 0}, {listener, POLLIN, 0}};
+    struct pollfd watched[] = {
+        {INIT_CHANNEL, POLLIN, 0}, {children, POLLIN, 0}, {listener, POLLIN, 0}};
     outcome->ending = SANDBOX_CANCELLED;
     while (poll(watched, ARRAY_LENGTH(watched), -1) >= 0 && !watched[0].revents) {
         if (watched[2].revents & POLLIN && !interception_answer(listener, shift))
@@ -184,11 +191,15 @@ static void kill_descendants(pid_t builder)
 static const char *run_builder(const struct init_task *task, struct sandbox_outcome *outcome)
 {
     const struct sandbox *sandbox = task->sandbox;
-    if (!forget_the_caller(sandbox))
+    if (!init_forget_the_caller(sandbox))
         return "open /dev/null";
     int listener = -1;
     if (sandbox->varied) {
-        vary_processes();
+        for (int i = 0; i < SKIPPED_PROCESS_IDS; i++)
+            waitpid(launch(do_nothing, NULL), NULL, 0);
+        init_vary_processors();
+    }
+    if (sandbox->varied && !task->has_tracer) {
         listener = interception_start();
         outcome->usual_order = listener < 0;
         outcome->usual_clock = sandbox->shifted && (listener < 0 || !task->shift);
@@ -213,24 +224,57 @@ static const char *run_builder(const struct init_task *task, struct sandbox_outc
     return NULL;
 }
 
-_Noreturn void init_run(const struct init_task *task)
+void init_send(const struct init_report *report)
 {
-    if (!arrange_descriptors(task))
-        _exit(EXIT_FAILURE);
-    /* In a session of its own, the builder cannot reach the user's terminal. */
-    setsid();
-    umask(022);
-    prctl(PR_SET_NAME, "kiln-init");
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    send(INIT_CHANNEL, report, sizeof *report, MSG_NOSIGNAL);
+}
 
-    struct init_report report = {.failed_step = setup_apply(task->setup)};
-    if (report.failed_step == task->setup->count) {
-        if (task->filter)
-            report.failed_work = confine(task);
-        if (!report.failed_work)
-            report.failed_work = run_builder(task, &report.outcome);
+/* A step that only makes or finds a file would fail in any kind of sandbox. */
+static enum refusal refusal_of(const struct setup_step *step)
+{
+    if (step->action == SETUP_MOUNT && step->type && text_equal(step->type, "proc"))
+        return REFUSED_PROC;
+    return step->action == SETUP_FILE || step->action == SETUP_DIRECTORY ||
+                   step->action == SETUP_LINK || step->action == SETUP_ENTER
+               ? REFUSED_NOTHING
+               : REFUSED_MOUNTS;
+}
+
+static _Noreturn void init_run(const struct init_task *task)
+{
+    if (!init_detach(task, "kiln-init"))
+        _exit(EXIT_FAILURE);
+    struct init_report report = {0};
+    size_t done = setup_apply(task->setup);
+    if (done < task->setup->count) {
+        report.failed_step = &task->setup->items[done];
+        report.refusal = refusal_of(report.failed_step);
+    } else if (task->filter && (report.failed_work = confine(task))) {
+        report.refusal = REFUSED_MOUNTS;
+    } else {
+        report.failed_work = run_builder(task, &report.outcome);
     }
     report.code = errno;
-    send(CHANNEL, &report, sizeof report, MSG_NOSIGNAL);
+    init_send(&report);
     _exit(EXIT_SUCCESS);
+}
+
+/* Unless ThreadSanitizer is told of a raw fork, the child inherits its locks as they stand. */
+#ifdef __SANITIZE_THREAD__
+void __sanitizer_syscall_pre_impl_fork(void);
+void __sanitizer_syscall_post_impl_fork(long process);
+#else
+#define __sanitizer_syscall_pre_impl_fork()
+#define __sanitizer_syscall_post_impl_fork(process)
+#endif
+
+/* The raw call, since only it can fork into a PID namespace from one thread of many. */
+pid_t init_start(const struct init_task *task)
+{
+    __sanitizer_syscall_pre_impl_fork();
+    pid_t process = (pid_t)syscall(SYS_clone, task->namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    __sanitizer_syscall_post_impl_fork(process);
+    if (process == 0)
+        init_run(task);
+    return process;
 }

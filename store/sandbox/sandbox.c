@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -16,8 +15,11 @@
 #include "store/namespace/namespace_errors.h"
 #include "store/sandbox/filter.h"
 #include "store/sandbox/init.h"
-#include "store/sandbox/layout.h"
-#include "store/sandbox/vary/clock.h"
+#include "store/sandbox/mounting.h"
+#include "store/sandbox/traced/landlock.h"
+#include "store/sandbox/traced/root.h"
+#include "store/sandbox/traced/supervisor.h"
+#include "store/sandbox/vary/interception.h"
 #include "store/util/clock.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
@@ -47,15 +49,8 @@ bool sandbox_prepare(int directory, struct error *error)
 bool sandbox_tidy(int directory, struct error *error)
 {
     return tree_remove(directory, SANDBOX_WORK, error) &&
-           tree_remove(directory, SANDBOX_TEMPORARY, error);
-}
-
-static bool plan_confined(const struct sandbox *sandbox, struct setup *setup, int *namespaces,
-                          struct error *error)
-{
-    *namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC |
-                  CLONE_NEWCGROUP | (sandbox->network ? 0 : CLONE_NEWNET);
-    return layout_plan(sandbox, setup, error);
+           tree_remove(directory, SANDBOX_TEMPORARY, error) &&
+           tree_remove(directory, TRACED_FOLDER, error);
 }
 
 static bool plan_unconfined(const struct sandbox *sandbox, struct setup *setup, int *namespaces,
@@ -69,32 +64,46 @@ static bool plan_unconfined(const struct sandbox *sandbox, struct setup *setup, 
     return true;
 }
 
-/* Unless ThreadSanitizer is told of a raw fork, the child inherits its locks as they stand. */
-#ifdef __SANITIZE_THREAD__
-void __sanitizer_syscall_pre_impl_fork(void);
-void __sanitizer_syscall_post_impl_fork(long process);
-#else
-#define __sanitizer_syscall_pre_impl_fork()
-#define __sanitizer_syscall_post_impl_fork(process)
-#endif
-
-/* The raw call, since only it can fork into a PID namespace from one thread of many. */
-static pid_t clone_init(int namespaces, const struct init_task *task)
+static bool plan(struct init_task *task, struct setup *setup, struct error *error)
 {
-    sigset_t all;
-    sigset_t before;
+    const struct sandbox *sandbox = task->sandbox;
+    struct method *method = &task->method;
+    if (sandbox->varied)
+        interception_prepare();
+    if (sandbox->unconfined) {
+        method->traced &= !view_is_needless(sandbox->store_directory);
+        task->has_tracer = method->traced;
+        return method->traced || plan_unconfined(sandbox, setup, &task->namespaces, error);
+    }
+    if (!method->traced) {
+        task->namespaces = method_namespaces(method, sandbox->network);
+        mounting_plan(task->layout, sandbox->directory, method->host_proc, setup);
+    }
+    task->traces_sockets = method->traced || (!sandbox->network && method->missing & CLONE_NEWNET);
+    task->has_tracer = task->traces_sockets ||
+                       (sandbox->varied && !method->untraceable && !interception_is_possible());
+    return filter_compile(&task->filter, error);
+}
+
+static bool needs_supervisor(const struct init_task *task)
+{
+    return task->has_tracer || task->method.bare_proc;
+}
+
+static pid_t start_process(const struct init_task *task)
+{
+    sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    __sanitizer_syscall_pre_impl_fork();
-    pid_t process = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
-    __sanitizer_syscall_post_impl_fork(process);
+    pid_t process = needs_supervisor(task) ? fork() : init_start(task);
     if (process == 0)
-        init_run(task);
+        supervisor_run(task);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return process;
 }
 
-static bool start(struct init_task *task, int namespaces, struct child *child, struct error *error)
+static bool start(struct init_task *task, struct child *child, enum refusal *refusal,
+                  struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -109,11 +118,13 @@ static bool start(struct init_task *task, int namespaces, struct child *child, s
 
     task->output = output;
     task->channel = channel;
-    child->process = clone_init(namespaces, task);
+    child->process = start_process(task);
     if (child->process > 0)
         return true;
-    return namespaces ? namespace_error_refused(errno, error)
-                      : error_system(error, "cannot start a process");
+    if (needs_supervisor(task) || !task->namespaces || errno == ENOMEM || errno == EAGAIN)
+        return error_system(error, "cannot start a process");
+    *refusal = REFUSED_CLONE;
+    return namespace_error_refused(errno, error);
 }
 
 /* Process 1 of a namespace is not reaped until all the others are gone. */
@@ -186,49 +197,115 @@ static bool watch(const struct sandbox *sandbox, struct child *child, enum sandb
     return true;
 }
 
-static bool read_report(const struct child *child, const struct setup *setup,
-                        struct sandbox_outcome *outcome, struct error *error)
+static bool read_report(const struct child *child, struct sandbox_outcome *outcome,
+                        enum refusal *refusal, struct error *error)
 {
     struct init_report report;
     if (recv(child->channel, &report, sizeof report, MSG_DONTWAIT) != sizeof report)
         return error_set(error, "the process that supervises the builder was killed");
     *outcome = report.outcome;
-    if (report.failed_step < setup->count)
-        setup_explain(&setup->items[report.failed_step], report.code, error);
-    else if (report.failed_work) {
-        errno = report.code;
+    *refusal = report.refusal;
+    errno = report.code;
+    if (report.failed_step)
+        setup_explain(report.failed_step, report.code, error);
+    else if (report.failed_work)
         error_system(error, "cannot %s", report.failed_work);
-    } else
+    else if (report.refusal == REFUSED_CLONE)
+        namespace_error_refused(report.code, error);
+    else if (report.message[0])
+        error_set(error, "%s", report.message);
+    else
         return true;
-    return error_context(error, "cannot set up the sandbox");
+    return report.hint[0] && error_hint(error, "%s", report.hint);
 }
 
-bool sandbox_run(const struct sandbox *sandbox, struct sandbox_outcome *outcome,
-                 struct error *error)
+/* If it sets `refusal`, the builder has not started, and another method may do. */
+static bool attempt(struct init_task task, struct sandbox_outcome *outcome, enum refusal *refusal,
+                    struct error *error)
 {
+    const struct sandbox *sandbox = task.sandbox;
     AUTO_SETUP setup = {0};
-    struct init_task task = {.sandbox = sandbox, .setup = &setup};
-    struct clock_shift shift;
-    if (sandbox->shifted && clock_shift_prepare(&shift))
-        task.shift = &shift;
-    int namespaces = 0;
-    bool planned = sandbox->unconfined ? plan_unconfined(sandbox, &setup, &namespaces, error)
-                                       : plan_confined(sandbox, &setup, &namespaces, error) &&
-                                             filter_compile(&task.filter, error);
+    task.setup = &setup;
     CLEANUP(child_release) struct child child = {.output = -1, .channel = -1};
-    if (!planned || !start(&task, namespaces, &child, error))
-        return error_context(error, "cannot set up the sandbox");
-
     enum sandbox_ending ending = SANDBOX_EXITED;
+    if (!plan(&task, &setup, error) || !start(&task, &child, refusal, error))
+        return error_context(error, "cannot set up the sandbox");
     if (!watch(sandbox, &child, &ending, error))
         return false;
     stop(&child);
     for (bool more = true; more;)
         if (!forward(&child, sandbox->output, &more, error))
             return false;
-    if (!read_report(&child, &setup, outcome, error))
-        return false;
+    if (!read_report(&child, outcome, refusal, error))
+        return error_context(error, "cannot set up the sandbox");
     if (ending != SANDBOX_EXITED)
         outcome->ending = ending;
+    outcome->kind = task.method.traced ? SANDBOX_KIND_TRACED : SANDBOX_KIND_NAMESPACES;
+    outcome->unenforced = task.method.traced && !landlock_is_available();
+    outcome->missing = task.method.missing;
+    outcome->host_proc = task.method.host_proc;
+    return true;
+}
+
+/* An attempt that was refused may have left some. */
+static bool clear_mount_points(const struct sandbox *sandbox, struct error *error)
+{
+    AUTO_CLOSE int directory = -1;
+    return file_open(AT_FDCWD, sandbox->directory, O_RDONLY | O_DIRECTORY, &directory, error) &&
+           tree_remove(directory, SANDBOX_OUTPUTS, error) &&
+           (mkdirat(directory, SANDBOX_OUTPUTS, S_IRWXU) == 0 ||
+            error_system(error, "cannot create the build's directory"));
+}
+
+static void announce(const struct sandbox *sandbox, const struct sandbox_outcome *outcome)
+{
+    struct reporter *reporter = sandbox->reporter;
+    if (outcome->kind == SANDBOX_KIND_TRACED && sandbox->choice == SANDBOX_EITHER)
+        report(reporter, REPORT_NOTICE,
+               "this host does not allow the namespaces of the usual sandbox, so builds use the "
+               "traced one; 'kiln doctor' says why");
+    if (outcome->unenforced)
+        report(reporter, REPORT_WARNING,
+               "this kernel has no Landlock, so a hostile build could get out of its sandbox; "
+               "what is built here is signed only with --sign-unsandboxed");
+    if (outcome->kind == SANDBOX_KIND_TRACED)
+        return;
+    if (outcome->missing & CLONE_NEWNET)
+        report(reporter, REPORT_NOTICE,
+               "network namespaces are off on this host, so a tracer gives builds their loopback");
+    if (outcome->missing & CLONE_NEWCGROUP)
+        report(reporter, REPORT_NOTICE,
+               "this host has no cgroup namespaces, so builds can read the name of kiln's cgroup");
+    if (outcome->host_proc)
+        report(reporter, REPORT_WARNING,
+               "mounts cover parts of /proc, so builds get the host's, and see its processes");
+}
+
+bool sandbox_run(const struct sandbox *sandbox, struct sandbox_outcome *outcome,
+                 struct error *error)
+{
+    AUTO_SANDBOX_LAYOUT layout = {0};
+    if (!sandbox->unconfined && !sandbox_layout_describe(sandbox, &layout, error))
+        return error_context(error, "cannot set up the sandbox");
+    struct init_task task = {
+        .sandbox = sandbox, .method = method_first(sandbox->choice), .layout = &layout};
+    struct clock_shift shift;
+    if (sandbox->shifted && clock_shift_prepare(&shift))
+        task.shift = &shift;
+
+    /* The first refusal is the one that an administrator would best cure. */
+    AUTO_ERROR first = {0};
+    for (enum refusal refusal = REFUSED_NOTHING; !attempt(task, outcome, &refusal, error);) {
+        if (!method_next(&task.method, sandbox->choice, TAKE(refusal)))
+            return first.message && namespace_error_add_fallback(&first, error);
+        if (first.message)
+            error_clear(error);
+        else
+            error_move(&first, error);
+        if (!clear_mount_points(sandbox, error))
+            return false;
+    }
+    if (!sandbox->unconfined && method_remember(&task.method, sandbox->choice))
+        announce(sandbox, outcome);
     return true;
 }

@@ -1,11 +1,14 @@
-/* Runs one builder in new user, mount, PID, network, UTS, IPC and cgroup namespaces, where it sees
- * its inputs and nothing else of the host. What it sees is the same whoever runs kiln.
+/* Runs one builder where it sees its inputs and nothing else of the host. What it sees (layout.h)
+ * is the same whoever runs kiln, and in either kind of sandbox: in namespaces (init.h), or, where
+ * the host refuses those, under a tracer (traced/supervisor.h).
  *
  * Any number of threads may run sandboxes at once. If kiln dies, even by SIGKILL, they all end. */
 #pragma once
 
+#include "store/format/path_info.h"
+#include "store/util/reporter.h"
 #include "store/util/stream.h"
-#include "store/util/strings.h"
+#include "store/view/choice.h"
 
 #define SANDBOX_BUILD_DIRECTORY "/build"
 
@@ -21,6 +24,9 @@ struct sandbox_alias {
 
 /* It borrows everything. */
 struct sandbox {
+    enum sandbox_choice choice;
+    struct reporter *reporter; /* hears, once in a process, what the host makes the sandbox lack */
+
     const char *program;
     char *const *arguments;   /* ends in NULL */
     char *const *environment; /* ends in NULL */
@@ -60,6 +66,11 @@ struct sandbox_outcome {
     /* These were to be varied, but this kernel does not allow it. */
     bool usual_order;
     bool usual_clock;
+
+    enum sandbox_kind kind;
+    bool unenforced; /* traced, on a kernel without Landlock */
+    int missing;     /* the namespaces that were done without, as CLONE_* flags */
+    bool host_proc;  /* the builder could see the host's processes */
 };
 
 /* Furnishes an empty directory, so that neither the umask nor inherited permissions show. */

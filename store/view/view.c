@@ -3,24 +3,21 @@
 #include "store/view/view.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "store/format/store_path.h"
 #include "store/namespace/namespace_errors.h"
+#include "store/namespace/support.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 #include "store/view/accounts.h"
 #include "store/view/shared_namespace.h"
+#include "store/view/traced_view.h"
 
 #define INNER_STORE "nix/store"
-
-/* In a view, a link to the physical directory of its store. */
-#define MARKER "/nix/var/kiln/view"
 
 enum { UNSHARE_ATTEMPTS = 200 };
 
@@ -30,15 +27,6 @@ static bool is_same_file(const char *first, const char *second)
     struct stat b;
     return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
-}
-
-/* Root does better without a user namespace, in which other users' files would be out of reach. */
-static bool may_mount(void)
-{
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-    return syscall(SYS_capget, &header, sets) == 0 &&
-           sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
 }
 
 /* Shows each entry of a host directory but those that the view makes itself. */
@@ -55,18 +43,22 @@ static bool mirror(struct setup *setup, const char *directory, const char *own,
          */
         if (text_equal(*name, own) || text_equal(*name, also_own) || lstat(path, &status) != 0)
             continue;
-        if (!setup_graft(setup, path, status.st_mode, path + 1, false, error))
+        if (!S_ISLNK(status.st_mode))
+            setup_show(setup, path, status.st_mode, path + 1, false);
+        else if (!file_read_link(AT_FDCWD, path, &setup_add(setup, SETUP_LINK, path + 1)->source,
+                                 error))
             return false;
     }
     return true;
 }
 
-static bool plan_root(const char *store_directory, struct setup *setup, int *namespaces,
-                      struct error *error)
+/* Returns the CLONE_* flags that the steps need. */
+static int plan_scaffold(const char *scaffold, struct setup *setup)
 {
-    *namespaces = CLONE_NEWNS;
-    if (!may_mount()) {
-        *namespaces |= CLONE_NEWUSER;
+    int namespaces = CLONE_NEWNS;
+    /* Root does better without a user namespace, in which other users' files are out of reach. */
+    if (!namespace_may_mount()) {
+        namespaces |= CLONE_NEWUSER;
         setup_identity(setup, geteuid(), getegid());
     }
     /* As a slave, the view still receives what the host mounts later, automounts among them. */
@@ -74,18 +66,33 @@ static bool plan_root(const char *store_directory, struct setup *setup, int *nam
 
     /* Any directory would do to build the root on. While it is unbindable, the mounts below copy
      * the host without it, and so show the directory that it covers. */
-    AUTO_FREE char *scaffold = path_parent(store_directory);
     setup_add(setup, SETUP_ENTER, scaffold);
     setup_mount(setup, "tmpfs", scaffold, MS_NOSUID | MS_NODEV, "mode=0755");
     setup_mount(setup, NULL, scaffold, MS_UNBINDABLE, NULL);
+    return namespaces;
+}
+
+/* A process cannot leave a namespace that turns out to be powerless, so a child goes first. */
+bool view_can_mount(const char *store_directory)
+{
+    AUTO_FREE char *scaffold = path_parent(store_directory);
+    AUTO_SETUP setup = {0};
+    int namespaces = plan_scaffold(scaffold, &setup);
+    return namespace_try(namespaces, &setup);
+}
+
+static bool plan_root(const char *store_directory, struct setup *setup, int *namespaces,
+                      struct error *error)
+{
+    AUTO_FREE char *scaffold = path_parent(store_directory);
+    *namespaces = plan_scaffold(scaffold, setup);
     AUTO_FREE char *nix = path_join(scaffold, "nix");
     AUTO_FREE char *store = path_join(scaffold, INNER_STORE);
     setup_add(setup, SETUP_DIRECTORY, nix);
-    if (!setup_graft(setup, path_base_name(store_directory), S_IFDIR, store, false, error))
-        return false;
+    setup_show(setup, path_base_name(store_directory), S_IFDIR, store, false);
     setup_add(setup, SETUP_ENTER, scaffold);
 
-    setup_parents(setup, &MARKER[1]);
+    setup_parents(setup, &VIEW_MARKER[1]);
     return mirror(setup, "/", "nix", "", error) &&
            (access("/nix", R_OK) != 0 || mirror(setup, "/nix", "store", "var", error)) &&
            (access("/nix/var", R_OK) != 0 || mirror(setup, "/nix/var", "kiln", "", error));
@@ -100,9 +107,9 @@ static void plan_driver(const struct driver *driver, struct setup *setup)
     }
 }
 
-static bool is_really_in_place(const char *store_directory)
+bool view_is_needless(const char *store_directory)
 {
-    return is_same_file(STORE_DIRECTORY, store_directory) && !file_exists(AT_FDCWD, MARKER);
+    return is_same_file(STORE_DIRECTORY, store_directory) && !file_exists(AT_FDCWD, VIEW_MARKER);
 }
 
 static void plan_switch(struct setup *setup)
@@ -116,7 +123,7 @@ bool view_plan_writable(const char *store_directory, const struct driver *driver
                         struct setup *setup, int *namespaces, struct error *error)
 {
     *namespaces = 0;
-    if (is_really_in_place(store_directory))
+    if (view_is_needless(store_directory))
         return !driver || driver_is_in_place(driver) || driver_put_in_place(driver, error);
     if (!plan_root(store_directory, setup, namespaces, error))
         return false;
@@ -145,7 +152,7 @@ static bool enter(const char *store_directory, const struct driver *driver,
         return error_system(error, "cannot find the working directory");
     /* Having joined, this process may mount, and so makes no user namespace of its own. */
     AUTO_SHARED_NAMESPACE shared = SHARED_NAMESPACE_NONE;
-    if (!may_mount())
+    if (!namespace_may_mount())
         shared_namespace_join(&shared, reporter);
     AUTO_SETUP setup = {0};
     int namespaces;
@@ -162,7 +169,7 @@ static bool enter(const char *store_directory, const struct driver *driver,
             ->optional = true;
     plan_driver(driver, &setup);
     accounts_plan(&setup);
-    setup_link(&setup, &MARKER[1], store_directory);
+    setup_link(&setup, &VIEW_MARKER[1], store_directory);
     plan_switch(&setup);
     setup_add(&setup, SETUP_ENTER, working);
 
@@ -178,16 +185,24 @@ static bool enter(const char *store_directory, const struct driver *driver,
     return true;
 }
 
-bool view_enter(const char *store_directory, const struct driver *driver, struct reporter *reporter,
-                struct error *error)
+bool view_enter(const char *store_directory, const struct driver *driver,
+                enum sandbox_choice choice, struct reporter *reporter, struct error *error)
 {
-    if (is_really_in_place(store_directory)) {
+    if (view_is_needless(store_directory)) {
         AUTO_ERROR refusal = {0};
         if (!driver_is_in_place(driver) && !driver_put_in_place(driver, &refusal))
             report(reporter, REPORT_WARNING, "cannot expose the GPU driver: %s", refusal.message);
         return true;
     }
-    return (is_same_file(MARKER, store_directory) && driver_is_in_place(driver)) ||
-           enter(store_directory, driver, reporter, error) ||
-           error_context(error, "cannot put the store at " STORE_DIRECTORY);
+    if (is_same_file(VIEW_MARKER, store_directory) && driver_is_in_place(driver))
+        return true;
+    bool traced = choice == SANDBOX_ONLY_TRACED ||
+                  (choice == SANDBOX_EITHER && !view_can_mount(store_directory));
+    if (traced)
+        report(reporter, REPORT_DETAIL, "a tracer puts the store at " STORE_DIRECTORY);
+    return (traced ? traced_view_enter(store_directory, driver, error)
+                   : enter(store_directory, driver, reporter, error)) ||
+           error_context(error, "cannot put the store at " STORE_DIRECTORY "%s",
+                         traced && choice == SANDBOX_EITHER ? ", where namespaces are refused"
+                                                            : "");
 }

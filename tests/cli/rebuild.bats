@@ -1,8 +1,9 @@
-# kiln build --rebuild: what it varies, and what it says.
+# kiln build --rebuild: what it varies, and what it says. As rebuild_traced.bats, it is all traced.
 # shellcheck disable=SC2016,SC2154 # Scripts expand their own variables, and bats sets stderr.
 
 load ../support/common
 load ../support/builds
+load ../support/hosts
 
 setup_file() {
     prepare_tools
@@ -10,6 +11,7 @@ setup_file() {
 
 setup() {
     isolate
+    choose_sandbox
 }
 
 teardown() {
@@ -68,4 +70,14 @@ NIX
     packages <<<'many = make "many" { } "seq 3000 | xargs touch; find . | sort >$out";'
     kiln build -f . many --rebuild
     assert_equal "$(wc -l <result)" 3001
+}
+
+@test "--vary-sandbox builds again in the other kind of sandbox" {
+    packages <<'NIX'
+steady = make "steady" { } "id >$out";
+nosy = make "nosy" { } "grep -c ' traced ' /proc/mounts >$out || true";
+NIX
+    kiln build -f . steady --rebuild --vary-sandbox
+    kiln build -f . nosy --rebuild
+    run -104 kiln build -f . nosy --rebuild --vary-sandbox
 }

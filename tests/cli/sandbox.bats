@@ -1,8 +1,9 @@
-# What a build can see and do, and what happens where there can be no sandbox.
+# What a build can see and do. As sandbox_traced.bats, this file tests the traced sandbox.
 # shellcheck disable=SC2016,SC2154 # Scripts expand their own variables, and bats sets stderr.
 
 load ../support/common
 load ../support/builds
+load ../support/hosts
 
 setup_file() {
     prepare_tools
@@ -10,6 +11,7 @@ setup_file() {
 
 setup() {
     isolate
+    choose_sandbox
 }
 
 teardown() {
@@ -37,7 +39,7 @@ random shm stderr stdin stdout tty urandom zero  /etc: group hosts passwd deep i
 @test "a build is the same for any user, umask, environment and store location" {
     packages <<'NIX'
 look = make "look" { passAsFile = [ "note" ]; note = "x"; } ''
-  { id; hostname; pwd; umask; env; date -d @0; ulimit -s; echo $$; ls /proc/self/fd; touch new
+  { id; hostname; pwd; umask; env; date -d @0; ulimit -s; ls /proc/self/fd; touch new
     stat -c '%a %u %g %n' . new $notePath /tmp /nix/store ${tools}; cat; grep Sig[IB] /proc/self/status; } >$out
 '';
 NIX
@@ -55,12 +57,31 @@ NIX
     diff "$first" result
 }
 
+@test "a build sees the same in both kinds of sandbox, and the store says which it had" {
+    packages <<'NIX'
+look = make "look" { } ''
+  { id; hostname; uname -a; env; ulimit -a; cat /etc/* /proc/sys/kernel/hostname; grep -E '^([UG]id|CapEff|NoNew)' /proc/self/status
+    find / -path /proc -prune -o -path /dev/pts -prune -o -print | sort | xargs stat -c '%n %F %a %u %g'; } >/tmp/seen
+  cp /tmp/seen $out
+'';
+NIX
+    local other=traced
+    [[ $KILN_SANDBOX_KIND != traced ]] || other=namespaces
+    kiln build -f . look --sandbox-kind $other --store "$PWD/other"
+    diff result "$(built look)"
+    assert_equal "$(kiln path-info --json -r "$(out_path look)" | jq -c '[.[].sandbox] | sort')" "[null,\"$KILN_SANDBOX_KIND\"]"
+}
+
 @test "a build cannot read kiln's memory or command line, or see other processes" {
     packages <<<'look = make "look" { } "cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >$out || true; echo /proc/[0-9]* >>$out";'
     local seen
     seen=$(tr -d '\0' <"$(TOKEN=hunter2 built look --extra-system-features hunter2)")
     assert_lacks "$seen" hunter2
-    assert_equal "${seen##*\$out}" "/proc/1 /proc/2"
+    if [[ $KILN_SANDBOX_KIND == traced ]]; then
+        [[ ${seen##*\$out} =~ ^/proc/[0-9]+$ ]]
+    else
+        assert_equal "${seen##*\$out}" "/proc/1 /proc/2"
+    fi
 }
 
 @test "a build cannot change its inputs, even by chmod or a mount" {
@@ -91,9 +112,10 @@ NIX
 
 @test "the root, the host's devices and the kernel's controls are read-only" {
     packages <<<'look = make "look" { } "cat /proc/self/mounts >$out";'
-    local mounts place
+    local mounts place controls=/proc/sys
     mounts=$(built look)
-    for place in / /dev/null /proc/sys; do
+    [[ $KILN_SANDBOX_KIND != traced ]] || controls=/proc
+    for place in / /dev/null $controls; do
         assert_equal "$(awk -v place="$place" '$2 == place { print substr($4, 1, 3) }' "$mounts")" ro,
     done
 }
@@ -193,34 +215,6 @@ NIX
     wait "$adding"
     assert_equal "$(<added)" "$(out_path data)"
     kiln store verify --all --no-trust
-}
-
-@test "where namespaces are off, a build says why and how to fix it, and the rest still works" {
-    packages <<<'one = make "one" { } "touch $out"; two = make "two" { } "touch $out";'
-    kiln copy --to "file://$PWD/cache" "$(built one --store "$PWD/other" >/dev/null && out_path one)" --store "$PWD/other"
-    local off='echo 0 >/proc/sys/user/max_user_namespaces;'
-    run -1 in_private_mounts "$off kiln build -f . two"
-    assert_contains "$output" "cannot create a user namespace"
-    assert_contains "$output" "sysctl user.max_user_namespaces"
-    assert_not_stored two
-    run -1 in_private_mounts "$off kiln doctor"
-    assert_contains "$output" "problem  sandbox"
-    in_private_mounts "$off kiln build -f . one --substituters file://$PWD/cache --no-require-sigs"
-    [[ -f result ]]
-}
-
-@test "where uid_map is refused, a build says why and how to fix it" {
-    packages <<<'one = make "one" { } "touch $out";'
-    ASAN_OPTIONS=detect_leaks=0 run -1 strace -f -o /dev/null -P /proc/self/uid_map -e inject=openat:error=EACCES kiln build -f . one
-    assert_contains "$output" "writing /proc/self/uid_map was refused"
-    assert_contains "$output" apparmor_parser
-    assert_not_stored one
-}
-
-@test "where a container hides parts of /proc, a build says so" {
-    packages <<<'one = make "one" { } "touch $out";'
-    run -1 in_private_mounts "mount --bind /dev/null /proc/version; kiln build -f . one"
-    assert_contains "$output" "systempaths=unconfined"
 }
 
 @test "builds and programs start inside a program that kiln runs" {

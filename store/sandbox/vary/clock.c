@@ -1,7 +1,5 @@
 #include "store/sandbox/vary/clock.h"
 
-#ifdef __x86_64__
-
 #include <dlfcn.h>
 #include <elf.h>
 #include <sys/auxv.h>
@@ -79,9 +77,9 @@ bool clock_shift_prepare(struct clock_shift *shift)
     return found && image->e_shnum * sizeof(Elf64_Shdr) >= replacement_offset(replacements_end);
 }
 
-static off_t find_vdso(const struct seccomp_notif *request)
+static off_t find_vdso(pid_t thread)
 {
-    AUTO_CLOSE int file = interception_open(request, "auxv", O_RDONLY);
+    AUTO_CLOSE int file = interception_open(thread, "auxv", O_RDONLY);
     Elf64_auxv_t entries[64];
     ssize_t length = read(file, entries, sizeof entries);
     for (ssize_t i = 0; i < length / (ssize_t)sizeof *entries; i++)
@@ -120,12 +118,12 @@ static bool restore_deadline(int memory, off_t address)
     return pwrite(memory, &seconds, sizeof seconds, address) == sizeof seconds;
 }
 
-bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_notif *request)
+bool clock_shift_apply(const struct clock_shift *shift, pid_t thread, long number,
+                       const uint64_t *arguments)
 {
-    AUTO_CLOSE int memory = interception_open(request, "mem", O_RDWR);
-    const __u64 *arguments = request->data.args;
-    switch (request->data.nr) {
-    case CLOCK_SHIFT_START_CALL: return redirect(shift, memory, find_vdso(request));
+    AUTO_CLOSE int memory = interception_open(thread, "mem", O_RDWR);
+    switch (number) {
+    case CLOCK_SHIFT_START_CALL: return redirect(shift, memory, find_vdso(thread));
     case SYS_futex: return restore_deadline(memory, (off_t)arguments[3]);
     case SYS_clock_nanosleep: return restore_deadline(memory, (off_t)arguments[2]);
     default:
@@ -133,19 +131,3 @@ bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_not
                                 (off_t)(arguments[2] + offsetof(struct itimerspec, it_value)));
     }
 }
-
-#else
-
-bool clock_shift_prepare(struct clock_shift *shift)
-{
-    (void)shift;
-    return false;
-}
-
-bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_notif *request)
-{
-    (void)shift, (void)request;
-    return false;
-}
-
-#endif

@@ -3,21 +3,18 @@
  *
  * Time namespaces leave the date alone, and a preloaded library would miss static programs. But
  * programs read the clock through the vDSO, the code that the kernel maps into every process. So as
- * each one starts, init redirects those functions in that process's own copy. Deadlines that the
+ * each one starts, those functions are redirected in that process's own copy. Deadlines that the
  * builder then hands to the kernel are moved back. The times of files stay true. */
 #pragma once
 
-#include <linux/seccomp.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-#ifdef __x86_64__
 #include <asm/prctl.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
 
 /* Every C library sets up thread-local storage with this call, before any other code runs. */
 #define CLOCK_SHIFT_START_CALL SYS_arch_prctl
 #define CLOCK_SHIFT_START_REQUEST ARCH_SET_FS
-#endif
 
 /* Offsets into the vDSO, which is the same in every process. */
 struct clock_shift {
@@ -28,5 +25,6 @@ struct clock_shift {
 /* Returns false if this machine's vDSO does not allow it. Call it before init starts. */
 bool clock_shift_prepare(struct clock_shift *shift);
 
-/* Acts on one of the calls that interception_start names, before the kernel carries it out. */
-bool clock_shift_apply(const struct clock_shift *shift, const struct seccomp_notif *request);
+/* Acts on one of the calls that interception.c names, before the kernel carries it out. */
+bool clock_shift_apply(const struct clock_shift *shift, pid_t thread, long number,
+                       const uint64_t *arguments);

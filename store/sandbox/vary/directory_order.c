@@ -15,7 +15,7 @@ enum { LISTING_SIZE = 32 * 1024 };
 /* A request names a thread, but only the first thread of a process can be opened. */
 static pid_t process_of(const struct seccomp_notif *request)
 {
-    AUTO_CLOSE int file = interception_open(request, "status", O_RDONLY);
+    AUTO_CLOSE int file = interception_open((pid_t)request->pid, "status", O_RDONLY);
     char text[256] = {0};
     const char *line = read(file, text, sizeof text - 1) > 0 ? strstr(text, "\nTgid:") : NULL;
     return line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) : -1;
@@ -52,7 +52,7 @@ static ssize_t deliver_listing(const struct seccomp_notif *request, int director
     _Alignas(struct dirent64) char entries[LISTING_SIZE];
     _Alignas(struct dirent64) char reversed[LISTING_SIZE];
     size_t room = MIN((unsigned)request->data.args[2], sizeof entries);
-    ssize_t length = syscall(SYS_getdents64, directory, entries, room, INTERCEPTION_PASS);
+    ssize_t length = call_directly(SYS_getdents64, directory, ADDRESS(entries), room, 0, 0);
     if (length <= 0)
         return length;
     reverse_entries(entries, length, reversed);
@@ -75,4 +75,33 @@ void directory_order_answer(int listener, const struct seccomp_notif *request)
     /* If a signal took the caller away meanwhile, it will ask for these entries again. */
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) != 0 && length > 0)
         lseek(directory, position, SEEK_SET);
+}
+
+/* Another thread of the builder may have written over it. */
+static bool is_listing(const char *entries, size_t length)
+{
+    const size_t head = offsetof(struct dirent64, d_name);
+    size_t at = 0;
+    for (size_t size; at + head < length; at += size)
+        if ((size = ((const struct dirent64 *)(entries + at))->d_reclen) <= head || size % 8)
+            return false;
+    return at == length;
+}
+
+static void reverse_in_place(struct system_call *call)
+{
+    if (call->result <= 0)
+        return;
+    size_t length = call->result;
+    AUTO_FREE char *entries = memory_allocate(length);
+    AUTO_FREE char *reversed = memory_allocate(length);
+    if (call_read(call, call->arguments[1], entries, length) && is_listing(entries, length)) {
+        reverse_entries(entries, length, reversed);
+        call_write(call, call->arguments[1], reversed, length);
+    }
+}
+
+void directory_order_handle(struct system_call *call)
+{
+    call->after = reverse_in_place;
 }

@@ -1,0 +1,126 @@
+# Which sandbox a host gets, and what kiln says there. Filters, limits and mounts stand in for hosts.
+# shellcheck disable=SC2016,SC2154 # Scripts expand their own variables, and bats sets stderr.
+
+load ../support/common
+load ../support/builds
+load ../support/hosts
+
+setup_file() {
+    prepare_tools
+    prepare_refuse "$BATS_FILE_TMPDIR/bin"
+}
+
+setup() {
+    isolate
+    packages <<'NIX'
+one = make "one" { } "touch $out";
+two = make "two" { inherit one; } "mkdir -p $out/bin; ln -s ${tools}/bin/echo $out/bin/two";
+processes = make "processes" { } "echo /proc/[0-9]* | wc -w >$out";
+unsorted = make "unsorted" { } "touch apple berry cherry; find . -type f >$out";
+NIX
+}
+
+teardown() {
+    stop_serving
+    make_removable
+}
+
+NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces;'
+NO_NETWORK='echo 0 >/proc/sys/user/max_net_namespaces;'
+COVERED='mount -t tmpfs none /proc/driver;'
+
+# The kind of sandbox that ./result was built in.
+kind() {
+    kiln path-info --json ./result | jq -r '.[].sandbox'
+}
+
+# is_traced_on SCRIPT: after SCRIPT, which ends in a wrapper or in ";", all works without a flag.
+is_traced_on() {
+    run -0 in_private_mounts "$1 kiln build -f . two"
+    assert_equal "$(grep -c 'traced one' <<<"$output")" 1
+    assert_equal "$(kind)" traced
+    assert_equal "$(in_private_mounts "$1 kiln shell -f . two -c cat $(out_path one)")" ""
+    run -0 in_private_mounts "$1 kiln doctor"
+    assert_contains "$output" "traced sandbox"
+}
+
+@test "where a container's filter refuses namespaces, builds are traced, and kiln says so once" {
+    is_traced_on "refuse docker"
+    assert_contains "$output" seccomp=unconfined
+    assert_contains "$output" "under a tracer"
+}
+
+@test "where namespaces are off, builds are traced, unless the setting forbids it" {
+    run -1 in_private_mounts "$NO_NAMESPACES kiln build -f . one --sandbox-kind namespaces"
+    assert_contains "$output" "cannot create a user namespace"
+    assert_contains "$output" "sysctl user.max_user_namespaces"
+    assert_not_stored one
+    is_traced_on "$NO_NAMESPACES"
+    assert_contains "$output" "sysctl user.max_user_namespaces"
+    run -1 kiln build -f . one --sandbox-kind chroot
+    assert_contains "$output" "'namespaces' or 'traced'"
+}
+
+@test "where a namespace grants nothing, as on Ubuntu 24.04, builds are traced" {
+    is_traced_on "unshare --map-user=4242 --map-group=4242 refuse mounts"
+    assert_contains "$output" apparmor_parser
+}
+
+@test "where ptrace is refused too, a build gives both causes, and the rest still works" {
+    kiln build -f . one --store "$PWD/other"
+    kiln copy --to "file://$PWD/cache" "$(out_path one)" --store "$PWD/other"
+    refuse docker,ptrace kiln build -f . one --substituters "file://$PWD/cache" --no-require-sigs
+    run -1 refuse docker,ptrace kiln build -f . two
+    assert_contains "$output" "cannot create a user namespace"
+    assert_contains "$output" "cannot trace a process"
+    assert_not_stored two
+    run -1 refuse docker,ptrace kiln doctor
+    assert_contains "$output" "problem  sandbox"
+    assert_contains "$output" "problem  shells"
+}
+
+@test "where a mount covers a part of /proc, root still gets namespaces" {
+    unshare --map-root-user --pid --fork --mount-proc bash -ec "$COVERED kiln build -f . processes"
+    assert_equal "$(kind)" namespaces
+    (($(<result) <= 4))
+}
+
+@test "and an ordinary user is traced, or else warned that the host's processes show" {
+    local user="$COVERED unshare --map-user=4242 --map-group=4242"
+    run -0 in_private_mounts "$user kiln doctor"
+    assert_contains "$output" "a mount covers /proc/driver"
+    in_private_mounts "$user kiln build -f . processes"
+    assert_equal "$(kind)" traced
+    (($(<result) <= 3))
+    run -0 in_private_mounts "$user refuse ptrace kiln build -f . two"
+    assert_contains "$output" "see its processes"
+    assert_equal "$(kind)" namespaces
+}
+
+@test "without network namespaces, a build has a loopback of its own and no more" {
+    mkdir site && echo host >site/index.html
+    serve_folder site
+    packages <<NIX
+talk = make "talk" { } ''
+  ! wget -q $SERVER_URL/ || exit 1
+  echo own >index.html; httpd -p ${SERVER_URL#http://}; wget -qO \$out $SERVER_URL/
+'';
+NIX
+    run -1 in_private_mounts "$NO_NETWORK refuse ptrace kiln build -f . talk"
+    assert_contains "$output" max_net_namespaces
+    run -0 in_private_mounts "$NO_NETWORK kiln build -f . talk --rebuild"
+    assert_contains "$output" "network namespaces are off"
+    assert_equal "$(kind) $(<result)" "namespaces own"
+}
+
+@test "without cgroup namespaces, a build has the others" {
+    run -0 refuse cgroup kiln build -f . one
+    assert_contains "$output" "no cgroup namespaces"
+    assert_equal "$(kind)" namespaces
+}
+
+@test "where the kernel cannot vary a rebuild, a tracer does, or else kiln warns" {
+    run -104 refuse pidfd_getfd kiln build -f . unsorted --rebuild
+    run -0 refuse pidfd_getfd,ptrace kiln build -f . unsorted --rebuild
+    assert_contains "$output" "cannot vary the order"
+}
