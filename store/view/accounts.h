@@ -1,9 +1,13 @@
 /* Names for users of a directory service. The host knows them through a module of its C library,
- * such as SSSD's, which the pinned one cannot load. So the view shows them in the files instead. */
+ * such as SSSD's, which the pinned one cannot load. So if /etc/passwd lacks this process's user, or
+ * /etc/group its groups, a view covers the file with a copy that has the host's entries. */
 #pragma once
 
 #include "store/namespace/setup.h"
+#include "store/trace/mounts.h"
 
-/* If /etc/passwd lacks this process's user, or /etc/group its group, adds the steps that cover the
- * file with a copy that has the host's entry. The view's root must be the working directory. */
+/* For a view of mounts, whose root must be the working directory. */
 void accounts_plan(struct setup *setup);
+
+/* For a traced view. The copies are written to `folder`. */
+bool accounts_mount(struct mounts *mounts, const char *folder, struct error *error);

@@ -12,6 +12,7 @@
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
+#include "store/view/accounts.h"
 
 #define OWN_FOLDER "/nix/var/kiln"
 #define TRACED_MARKER OWN_FOLDER "/traced"
@@ -158,7 +159,7 @@ bool traced_view_enter(const char *store_directory, const struct driver *driver,
     if (!make_folder(&folder, error))
         return false;
     if (traced_view_plan(&tracer, store_directory, driver, folder, false, error) &&
-        start_tracer(&tracer, folder, error))
+        accounts_mount(&tracer.mounts, folder, error) && start_tracer(&tracer, folder, error))
         return tracer_submit(&tracer, error);
     tree_remove(AT_FDCWD, folder, &ignored);
     return false;

@@ -3,6 +3,7 @@
 
 load ../support/common
 load ../support/builds
+load ../support/hosts
 
 setup_file() {
     prepare_tools
@@ -14,6 +15,7 @@ setup_file() {
 
 setup() {
     isolate
+    choose_sandbox
     packages <<'NIX'
 program = name: make name { } "mkdir -p $out/bin; ln -s ${tools}/bin/${name} $out/bin";
 rank = program "rank";
@@ -130,4 +132,17 @@ journal() {
         --ro-bind nsswitch.conf /etc/nsswitch.conf \
         kiln run -f . sh --quiet -- -c 'echo $(id -un) $(id -gn) ~remote $(id -u root)'
     assert_equal "$output" "remote lab /home/remote 0"
+}
+
+@test "under a tracer, a user's other groups work in chgrp and in access lists" {
+    ((EUID == 0)) || skip "only root can give itself another group"
+    printf 'passwd: files\ngroup: files directory\n' >nsswitch.conf
+    mkdir project
+    setfacl -m d:g:54321:rwx project || skip "no access lists here"
+    kiln build -f . sh
+    LD_LIBRARY_PATH=$BATS_FILE_TMPDIR unshare --mount sh -ec 'mount --bind nsswitch.conf /etc/nsswitch.conf
+        setpriv --groups 54321 --bounding-set=-all kiln run -f . sh --sandbox-kind traced -- \
+            -ec "touch own project/a; chgrp lab own; /bin/cp -p project/a project/b"'
+    assert_equal "$(stat -c %g own)" 54321
+    assert_contains "$(getfacl -n project/b)" group:54321:rwx
 }

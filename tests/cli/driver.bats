@@ -4,6 +4,7 @@
 load ../support/common
 load ../support/builds
 load ../support/driver
+load ../support/hosts
 
 EXPOSED=/nix/var/kiln/driver/lib
 
@@ -15,6 +16,7 @@ setup_file() {
 
 setup() {
     isolate
+    choose_sandbox
     packages <<'NIX'
 program = name: make name { } "mkdir -p $out/bin; ln -s ${tools}/bin/${name} $out/bin";
 open = program "open-driver";
