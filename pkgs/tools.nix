@@ -44,7 +44,7 @@ let
         {
           kind = "text";
           name = "pkg-config";
-          links."bin/pkg-config" = "${linking.toolFolder "pkg-config" [ lockedTools.pkg-config ]}/bin/pkg-config.bin";
+          links."bin/pkg-config" = "${linking.toolFolder "pkg-config" { } [ lockedTools.pkg-config ]}/bin/pkg-config.bin";
         }
       ];
     };

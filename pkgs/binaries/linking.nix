@@ -85,7 +85,12 @@ rec {
     };
 
   # A folder of their own for tools, whose libraries must not mix with a project's.
-  toolFolder = name: packages: describeFolder name (contentsOf (withRequired packages));
+  toolFolder =
+    name: links: packages:
+    let
+      contents = contentsOf (withRequired packages);
+    in
+    describeFolder name (contents // { members = [ { kind = "text"; inherit name links; } ] ++ contents.members; });
 
   # The `inEnvironment` of a locked package that is there only for its programs.
   asTool = package: {
@@ -93,7 +98,7 @@ rec {
       {
         kind = "programs";
         name = package.pname;
-        path = toolFolder package.pname [ package ];
+        path = toolFolder package.pname { } [ package ];
         programsOf = package.unpacked;
       }
     ];

@@ -13,7 +13,7 @@ let
   locked = (loadLock ../locks/kiln-libraries.lock).conda;
   # kiln opens it under Debian's name.
   libedit = locked.libedit.repack { links."lib/libedit.so.2" = "libedit.so.0"; };
-  loadedOnDemand = [ libedit locked.bzip2 locked.libarchive locked.libcurl locked.liblzma locked.yaml ];
+  loadedOnDemand = [ libedit locked.bzip2 locked.isa-l locked.libarchive locked.libcurl locked.liblzma locked.yaml ];
 
   parts = [ "CMakeLists.txt" "LICENSE" "README.md" "cmake" "doc" "lang" "pkgs" "src" "store" ];
   isPart = file: _: dirOf file != toString source || lib.elem (baseNameOf file) parts;

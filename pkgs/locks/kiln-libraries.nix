@@ -3,6 +3,7 @@
     conda = [
       "bdw-gc"
       "bzip2"
+      "isa-l"
       "jansson"
       "kernel-headers_linux-64>=5.14"
       "libarchive"

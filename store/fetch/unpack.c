@@ -6,8 +6,7 @@
 #include "store/util/map.h"
 #include "store/util/text.h"
 
-enum { ENTRY_LIMIT = 10 * 1000 * 1000, TRANSFORM_LIMIT = 1 << 30 };
-static const uint64_t SIZE_LIMIT = 256ULL << 30;
+enum { TRANSFORM_LIMIT = 1 << 30 };
 
 struct unpacking {
     const struct unpack_options *options;
@@ -75,8 +74,9 @@ static bool write_file(struct unpacking *unpacking, const struct archive_member 
 {
     const struct unpack_options *options = unpacking->options;
     struct tree_writer *writer = unpacking->writer;
-    if (member->size > SIZE_LIMIT - unpacking->size.bytes)
-        return error_set(error, "it holds more than the limit of %s", text_size(SIZE_LIMIT).text);
+    if (member->size > UNPACK_SIZE_LIMIT - unpacking->size.bytes)
+        return error_set(error, "it holds more than the limit of %s",
+                         text_size(UNPACK_SIZE_LIMIT).text);
     unpacking->size.bytes += member->size;
 
     if (entry->transform && options->transform) {
@@ -126,8 +126,8 @@ static bool write_entry(struct unpacking *unpacking, const struct archive_member
 static bool unpack_member(void *context, const struct archive_member *member, struct error *error)
 {
     struct unpacking *unpacking = context;
-    if (++unpacking->size.entries > ENTRY_LIMIT)
-        return error_set(error, "it holds more than the limit of %d entries", ENTRY_LIMIT);
+    if (++unpacking->size.entries > UNPACK_ENTRY_LIMIT)
+        return error_set(error, "it holds more than the limit of %d entries", UNPACK_ENTRY_LIMIT);
     AUTO_ENTRY entry = {0};
     return choose(unpacking->options, member, member->path, &entry, error) &&
            (entry.path.length == 0 || write_entry(unpacking, member, &entry, error));

@@ -6,6 +6,10 @@
 
 #include "store/util/buffer.h"
 
+/* For one archive. */
+enum { UNPACK_ENTRY_LIMIT = 10 * 1000 * 1000 };
+#define UNPACK_SIZE_LIMIT (256ULL << 30)
+
 enum unpack_kind { UNPACK_FILE, UNPACK_DIRECTORY, UNPACK_SYMLINK };
 
 /* One member of an archive, as a `select` hook sees it and may change it. */

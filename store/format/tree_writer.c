@@ -80,7 +80,8 @@ static bool enter(struct tree_writer *writer, size_t depth, struct entry_place *
         shorten_chain(writer, depth);
         int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
         int directory = openat(place->parent, place->name, flags);
-        if (directory < 0 && errno == ENOENT && mkdirat(place->parent, place->name, 0755) == 0)
+        if (directory < 0 && errno == ENOENT &&
+            (mkdirat(place->parent, place->name, 0755) == 0 || errno == EEXIST))
             directory = openat(place->parent, place->name, flags);
         if (directory < 0 && (errno == ENOTDIR || errno == ELOOP))
             return error_set(error, "the entry '%s' leads through '%s', which is a link or a file",

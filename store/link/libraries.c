@@ -34,6 +34,12 @@ static bool is_c_library(const char *soname)
     return false;
 }
 
+/* builtin:link-1 must never change, so it cannot go by the list that grows with each driver. */
+static bool is_driver(const char *soname)
+{
+    return text_starts_with(soname, "libcuda.so") || text_starts_with(soname, "libnvidia-");
+}
+
 /* The name of the folder that an entry of a search path means, or NULL if that is outside. */
 static char *folder_meant(const struct layout *layout, const struct link_entry *entry,
                           struct slice folder)
@@ -109,9 +115,9 @@ static void link_beside(struct layout *layout, const char *folder, const struct 
     VECTOR_EACH (soname, sonames) {
         AUTO_FREE char *name = path_join(folder, *soname);
         AUTO_FREE char *in_prefix = path_join("lib", *soname);
-        char *target = is_c_library(*soname)          ? path_join(layout->target.glibc, *soname)
-                       : driver_owns_library(*soname) ? path_join(DRIVER_FOLDER, *soname)
-                                                      : relative_to(folder, in_prefix);
+        char *target = is_c_library(*soname) ? path_join(layout->target.glibc, *soname)
+                       : is_driver(*soname)  ? path_join(DRIVER_FOLDER, *soname)
+                                             : relative_to(folder, in_prefix);
         layout_add_link(layout, &own_links, name, target);
     }
 }
@@ -139,10 +145,11 @@ static void find_unreached(struct library_check *check, const struct link_entry 
             reached = reached || holds(layout, *folder, *soname);
         if (reached)
             continue;
-        bool of_system = is_c_library(*soname) || driver_owns_library(*soname);
+        bool of_system = is_c_library(*soname) || is_driver(*soname);
         if (of_system ? layout->target.glibc != NULL : holds(layout, "lib", *soname))
             strings_add(unreached, *soname);
-        else if (!of_system && !map_has(&check->base_names, *soname))
+        else if (!of_system && !driver_owns_library(*soname) &&
+                 !map_has(&check->base_names, *soname))
             note_absent(check, entry, *soname);
     }
 }

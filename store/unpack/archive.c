@@ -8,6 +8,7 @@
  * hashes, and a change that alters them needs a builder with a new name. */
 #include "store/builtin/fetchurl.h"
 #include "store/fetch/unpack.h"
+#include "store/fetch/zip.h"
 #include "store/local/gc/roots.h"
 #include "store/unpack/conda/placeholders.h"
 #include "store/unpack/file_list.h"
@@ -16,6 +17,7 @@
 #include "store/util/path.h"
 #include "store/util/text.h"
 
+#define DEBIAN_CONTROL "DEBIAN"
 #define DOWNLOAD "download"
 
 enum { PATHS_JSON_LIMIT = 1 << 30 };
@@ -43,11 +45,11 @@ static bool obtain(const struct builtin_job *job, char **file, struct error *err
     return valid || fetchurl_checked(job, &source, DOWNLOAD, error);
 }
 
-static bool select_entry(void *context, struct unpack_entry *entry)
+static bool select_bytecode(void *context, struct unpack_entry *entry)
 {
     (void)context;
     entry->transform = text_ends_with(entry->path.data, ".pyc");
-    return !path_is_within(entry->path.data, FILE_LIST_NAME);
+    return true;
 }
 
 static bool date_bytecode(void *context, const struct unpack_entry *entry, struct buffer *contents,
@@ -71,28 +73,38 @@ static bool read_placeholders(const char *tree, struct placeholders *placeholder
            placeholders_read(placeholders, buffer_slice(&text), &(struct moves){0}, error);
 }
 
+static bool unpack(const char *archive, const char *kind, int root, struct error *error)
+{
+    const struct unpack_options options = {
+        .name = "the archive",
+        .control_folder = text_equal(kind, "debian") ? DEBIAN_CONTROL : NULL,
+        .select = text_equal(kind, "conda") ? select_bytecode : NULL,
+        .transform = date_bytecode,
+    };
+    bool unpacked = false;
+    return (!text_equal(kind, "wheel") || zip_unpack(archive, root, &unpacked, error)) &&
+           (unpacked || unpack_archive(AT_FDCWD, archive, root, &options, error)) &&
+           tree_remove(root, FILE_LIST_NAME, error);
+}
+
 static bool run(const struct builtin_job *job, struct error *error)
 {
     const char *kind = builtin_attribute(job, "kind") ?: "plain";
     bool conda = text_equal(kind, "conda"), debian = text_equal(kind, "debian");
-    const struct unpack_options options = {
-        .name = job->attrs->derivation.name,
-        .control_folder = debian ? "DEBIAN" : NULL,
-        .select = select_entry,
-        .transform = date_bytecode,
-    };
     AUTO_FREE char *archive = NULL;
     AUTO_FREE char *tree = path_join(job->directory_path, job->entry);
     AUTO_CLOSE int root = -1;
     if (!obtain(job, &archive, error) || !directory_create(AT_FDCWD, tree, 0755, error) ||
         !file_open(AT_FDCWD, tree, O_DIRECTORY, &root, error) ||
-        !unpack_archive(AT_FDCWD, archive, root, &options, error) ||
+        !unpack(archive, kind, root, error) ||
         /* Now, so that the commit does not wait for it to reach the disk. */
         !tree_remove(job->directory, DOWNLOAD, error))
         return false;
 
     CLEANUP(placeholders_free) struct placeholders placeholders = {0};
-    struct file_list_options listing = {conda ? "info" : options.control_folder,
+    struct file_list_options listing = {conda    ? "info"
+                                        : debian ? DEBIAN_CONTROL
+                                                 : NULL,
                                         &placeholders.files};
     AUTO_BUFFER list = {0};
     return (!conda || read_placeholders(tree, &placeholders, error)) &&

@@ -46,6 +46,12 @@ let
   utilities =
     lib.splitString " " "gcov gcc-ar gcc-nm gcc-ranlib"
     ++ lib.splitString " " "addr2line as c++filt nm objcopy objdump readelf size strings strip";
+  plainNames = builtins.listToAttrs (
+    map (program: {
+      name = "bin/${program}";
+      value = "${target}-${program}";
+    }) (drivers ++ utilities ++ [ "ar" "ld" "ranlib" ])
+  );
   variablesIn =
     prefix:
     {
@@ -85,22 +91,15 @@ let
       "${target}/bin/ranlib" = deterministic "ranlib";
     };
 
-    links =
-      builtins.listToAttrs (
-        map (program: {
-          name = "bin/${program}";
-          value = "${target}-${program}";
-        }) (drivers ++ utilities)
-      )
-      // {
-        "bin/ld" = "../${target}/bin/ld";
-        "bin/ar" = "../${target}/bin/ar";
-        "bin/ranlib" = "../${target}/bin/ranlib";
-        "${support}/libgcc_s.so.1" = "${lockedTools.libgcc}/lib/libgcc_s.so.1";
-        "${target}/sysroot/lib64" = "${glibc}/lib";
-        # The linker looks for a library's own dependencies under the sysroot.
-        "${target}/sysroot${builtins.storeDir}" = builtins.storeDir;
-      };
+    links = plainNames // {
+      "bin/ld" = "../${target}/bin/ld";
+      "bin/ar" = "../${target}/bin/ar";
+      "bin/ranlib" = "../${target}/bin/ranlib";
+      "${support}/libgcc_s.so.1" = "${lockedTools.libgcc}/lib/libgcc_s.so.1";
+      "${target}/sysroot/lib64" = "${glibc}/lib";
+      # The linker looks for a library's own dependencies under the sysroot.
+      "${target}/sysroot${builtins.storeDir}" = builtins.storeDir;
+    };
 
     edits = [
       {
@@ -130,8 +129,8 @@ let
       sysroot = "${target}/sysroot";
       environment = variablesIn gcc;
       inEnvironment = import ./environment.nix {
-        inherit lib drivers target utilities;
-        folder = linking.toolFolder gcc.pname parts;
+        inherit lib drivers plainNames;
+        folder = linking.toolFolder gcc.pname plainNames parts;
         # The sanitizers' libraries go with the compiler.
         requires = lib.filter (package: package.pname != "libsanitizer") runtime;
         variables = variablesIn "@prefix@";

@@ -4,25 +4,16 @@
   lib,
   drivers,
   folder,
+  plainNames,
   requires,
-  target,
-  utilities,
   variables,
 }:
 let
-  inBin =
-    valueOf: programs:
-    builtins.listToAttrs (
-      map (program: {
-        name = "bin/${program}";
-        value = valueOf "${folder}/bin/${target}-${program}";
-      }) programs
-    );
-
-  wrapper = driver: ''
+  wrapped = map (driver: "bin/${driver}") drivers;
+  wrapper = name: ''
     #!/bin/sh
     export GCC_KILN_PREFIX='@prefix@'
-    exec '${driver}' "-specs=$GCC_KILN_PREFIX/lib/kiln/gcc.specs" "$@" \
+    exec '${folder}/${name}' "-specs=$GCC_KILN_PREFIX/lib/kiln/gcc.specs" "$@" \
       -isystem "$GCC_KILN_PREFIX/include" "-L$GCC_KILN_PREFIX/lib" "-L$GCC_KILN_PREFIX/lib/stubs"
   '';
 in
@@ -32,8 +23,8 @@ in
     {
       kind = "text";
       name = "gcc";
-      scripts = inBin wrapper drivers;
-      links = inBin (program: program) (utilities ++ [ "ar" "ld" "ranlib" ]);
+      scripts = lib.genAttrs wrapped wrapper;
+      links = lib.mapAttrs (name: _: "${folder}/${name}") (removeAttrs plainNames wrapped);
       # As options, these would make `gcc -v` link. Here they also come after the user's own.
       files."lib/kiln/gcc.specs" = ''
         *link_libgcc:

@@ -74,9 +74,10 @@ def wheel(entries):
     return result.getvalue()
 
 
-def debian(entries):
+def debian(entries, control=None):
     result = b"!<arch>\n"
-    members = {"debian-binary": b"2.0\n", "control.tar": tar({}), "data.tar": tar(entries)}
+    control_tar = tar(control or {})
+    members = {"debian-binary": b"2.0\n", "control.tar": control_tar, "data.tar": tar(entries)}
     for name, data in members.items():
         result += f"{name:16}{0:<12}{0:<6}{0:<6}{644:<8}{len(data):<10}`\n".encode() + data
     return result
