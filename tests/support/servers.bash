@@ -1,9 +1,13 @@
 # Real cache servers on loopback, for the suite `caches` and the benchmark.
 
-# free_ports COUNT
+# free_ports COUNT. They lie below those that the kernel hands out, or another test's connection
+# could take one before the server has started.
 free_ports() {
-    python3 -c 'import socket, sys
-held = [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]
+    python3 -c 'import contextlib, random, socket, sys
+held = []
+while len(held) < int(sys.argv[1]):
+    with contextlib.suppress(OSError):
+        held.append(socket.create_server(("127.0.0.1", random.randrange(20000, 32000))))
 print(*(server.getsockname()[1] for server in held))' "$1"
 }
 
@@ -81,11 +85,12 @@ JSON
         -s3 -s3.port="${ports[6]}" -s3.port.grpc="${ports[7]}" -s3.localSocket=s3.socket \
         -s3.port.iceberg=0 -s3.config=keys.json) >"$home/log" 2>&1 3>&- &
     export S3_PROCESS=$! S3_ENDPOINT=http://127.0.0.1:${ports[6]}
-    await_port "${ports[6]}"
+    local patiently=(--retry 120 --retry-delay 1 --retry-all-errors)
+    s3_request GET / "${patiently[@]}" >/dev/null
     for bucket in builds public; do
         s3_request PUT /$bucket >/dev/null
         # The first write waits for the server to elect itself and make a volume.
-        s3_request PUT /$bucket/ready --data-binary "@$home/keys.json" --retry 5 >/dev/null
+        s3_request PUT /$bucket/ready --data-binary "@$home/keys.json" "${patiently[@]}" >/dev/null
     done
 }
 
