@@ -14,6 +14,7 @@ struct cluster {
     struct map outcomes;  /* from each derivation that was tried to the name of its node, or NULL */
     struct map published; /* the set of derivations whose outputs a node has put in the cache */
     struct map results;   /* the set of "NODE FINGERPRINT" for the outputs that nodes reported */
+    struct map relayed;   /* the set of the nodes' messages that were shown */
     bool answered;        /* whether Slurm was found to be there */
     size_t failures;
     int exit_status;

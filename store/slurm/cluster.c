@@ -25,6 +25,7 @@ static void cluster_free(struct cluster *cluster)
     map_free(&cluster->outcomes);
     map_free(&cluster->published);
     map_free(&cluster->results);
+    map_free(&cluster->relayed);
 }
 
 static bool cluster_open(const struct build_context *context, struct cluster *cluster,

@@ -52,12 +52,13 @@ static void note_output(struct cluster *cluster, const struct assignment *assign
     map_add(&cluster->results, result);
 }
 
-static void relay(const struct build_context *context, const struct assignment *assignment,
+/* Only once, since every job says the same about its node's sandbox. */
+static void relay(struct cluster *cluster, const struct assignment *assignment,
                   enum report_level level, struct slice text)
 {
     AUTO_JSON *message = decode(text);
-    if (json_is_string(message))
-        report(context->reporter, level, "on %s: %s", node_of(assignment),
+    if (json_is_string(message) && map_add(&cluster->relayed, json_string_value(message)))
+        report(cluster->context.reporter, level, "on %s: %s", node_of(assignment),
                json_string_value(message));
 }
 
@@ -90,9 +91,9 @@ static bool take_event(struct cluster *cluster, struct assignment *assignment, s
     else if (slice_skip_prefix(&line, EVENT_OUTPUT))
         note_output(cluster, assignment, line);
     else if (slice_skip_prefix(&line, EVENT_WARNING))
-        relay(context, assignment, REPORT_WARNING, line);
+        relay(cluster, assignment, REPORT_WARNING, line);
     else if (slice_skip_prefix(&line, EVENT_NOTICE))
-        relay(context, assignment, REPORT_NOTICE, line);
+        relay(cluster, assignment, REPORT_NOTICE, line);
     else if (assignment->noise.length < NOISE_LIMIT)
         buffer_format(&assignment->noise, "\n> %.*s", SLICE_PRINT(line));
     return true;

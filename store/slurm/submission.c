@@ -104,8 +104,8 @@ static bool write_order(const struct slurm_batch *batch, const struct assignment
         json_array_append_new(derivations, json_string((*job)->attrs.path));
     AUTO_FREE char *directory = getcwd(NULL, 0);
     AUTO_JSON *order = json_pack(
-        "{si, so, so, sI, sb, ss, ss, ss?, ss, ss?, ss?, so, so, so, so, sb, sb, sb, sI, sI, sI, "
-        "si, si}",
+        "{si, so, so, sI, sb, ss, ss, ss?, ss, ss?, ss?, so, so, so, so, sb, sb, sb, sb, sb, si, "
+        "sI, sI, sI, si, si}",
         /* clang-format off */
         "version", ORDER_VERSION,
         "derivations", derivations,
@@ -123,8 +123,11 @@ static bool write_order(const struct slurm_batch *batch, const struct assignment
         "secret-key-files", json_from_strings(&cluster->caches.secret_key_files),
         "trusted-public-keys", json_from_strings(&cluster->caches.trusted_public_keys),
         "require-sigs", cluster->caches.require_signatures,
+        "sign-unsandboxed", cluster->caches.sign_unsandboxed,
         "keep-failed", settings->keep_failed,
         "vary-clock", settings->vary_clock,
+        "vary-sandbox", settings->vary_sandbox,
+        "sandbox-kind", settings->sandbox_choice,
         "timeout", (json_int_t)settings->timeout,
         "max-silent-time", (json_int_t)settings->max_silent_time,
         "max-build-log-size", (json_int_t)settings->max_build_log_size,

@@ -126,6 +126,8 @@ static bool order_read(const char *file, struct order *order, struct error *erro
         .max_substitution_jobs = number_at(json, "max-substitution-jobs"),
         .keep_failed = flag_at(json, "keep-failed"),
         .sandbox = true,
+        .sandbox_choice = (enum sandbox_choice)number_at(json, "sandbox-kind"),
+        .vary_sandbox = flag_at(json, "vary-sandbox"),
         .vary_clock = flag_at(json, "vary-clock"),
         .timeout = number_at(json, "timeout"),
         .max_silent_time = number_at(json, "max-silent-time"),
@@ -134,6 +136,7 @@ static bool order_read(const char *file, struct order *order, struct error *erro
         .build_dir = (char *)json_text_at(json, "build-dir"), /* borrowed */
     };
     order->caches = (struct cache_settings){.signatures_needed = 1,
+                                            .sign_unsandboxed = flag_at(json, "sign-unsandboxed"),
                                             .require_signatures = flag_at(json, "require-sigs")};
     order->again = flag_at(json, "again");
     order->cache = json_text_at(json, "cache");
@@ -175,6 +178,27 @@ static bool emit_outputs(struct store *store, const struct strings *outputs, str
     return true;
 }
 
+/* Published without a signature, they would be of no use to the next job or to the client. */
+static bool check_signable(const struct publication *publication, const struct strings *outputs,
+                           struct error *error)
+{
+    const struct cache_settings *caches = publication->settings;
+    if (caches->sign_unsandboxed || !caches->require_signatures ||
+        publication->cache->address.trusted)
+        return true;
+    VECTOR_EACH (output, outputs) {
+        AUTO_PATH_INFO info = {0};
+        if (!store_query(publication->store, *output, &info, NULL, error))
+            return false;
+        if (info.unsandboxed) {
+            error_set(error, "'%s' is not signed: this node has neither namespaces nor Landlock",
+                      *output);
+            return error_hint(error, "if you trust what you build, pass --sign-unsandboxed");
+        }
+    }
+    return true;
+}
+
 static bool build(const struct build_context *context, const struct publication *publication,
                   const char *derivation, bool again, struct error *error)
 {
@@ -189,7 +213,8 @@ static bool build(const struct build_context *context, const struct publication 
     return (again ? realise_again : realise)(context, &wanted, error) &&
            derivation_attrs_load(context->store, derivation, &attrs, error) &&
            derivation_attrs_output_paths(&attrs, NULL, &outputs, error) &&
-           (again || publish(publication, &outputs, error)) &&
+           (again || (check_signable(publication, &outputs, error) &&
+                      publish(publication, &outputs, error))) &&
            emit_outputs(context->store, &outputs, error);
 }
 

@@ -3,10 +3,12 @@
 
 load ../support/common
 load ../support/builds
+load ../support/hosts
 load ../support/web
 
 setup_file() {
     prepare_tools
+    prepare_refuse "$BATS_FILE_TMPDIR/bin"
     export CLUSTER=$BATS_FILE_TMPDIR/cluster
     "$PROJECT/tests/support/cluster" start "$CLUSTER"
 }
@@ -90,6 +92,13 @@ SCRIPT
     PATH=$PWD/bin:$PATH
 }
 
+# nodes_refuse WHAT runs the jobs as on nodes that refuse those things; see refuse.c.
+nodes_refuse() {
+    printf '#!/bin/sh\nexec refuse %s %q "$@"\n' "$1" "$KILN" >on-node
+    chmod +x on-node
+    BUILDERS+="&program=on-node"
+}
+
 write_slow_chain() {
     packages <<'NIX'
 first = make "first" { } "echo started; sleep 4; echo 1 >$out";
@@ -127,6 +136,29 @@ NIX
     assert_lacks "$(node_builds)" .conda
     kiln build -f . cuda-saxpy --quiet --store "$PWD/local" -o here
     assert_equal "$(hashes ./result)" "$(hashes ./here --store "$PWD/local")"
+}
+
+@test "nodes without namespaces build examples.cuda-saxpy to the same bits" {
+    has_landlock || skip "this kernel has no Landlock"
+    export KILN_MIRRORS=file://$KILN_DEV_CACHE/mirror
+    echo "(import $PROJECT/pkgs { }).examples" >default.nix
+    nodes_refuse docker
+    run -0 remote cuda-saxpy
+    assert_contains "$output" "builds use the traced one"
+    run -0 kiln build -f . cuda-saxpy --rebuild --sandbox-kind namespaces
+    assert_contains "$output" bit-identical
+}
+
+# bats test_tags=quick
+@test "nodes without namespaces or Landlock say so once, and sign only if they are told to" {
+    packages <<<'one = make "one" { } "echo 1 >$out"; two = make "two" { } "cat ${one} >$out";'
+    nodes_refuse docker,landlock
+    run -1 remote two --sandbox-kind namespaces
+    assert_contains "$output" "cannot set up the sandbox"
+    run -1 remote two
+    assert_contains "$output" "neither namespaces nor Landlock"
+    run -0 remote two --sign-unsandboxed --builders "$BUILDERS&node-store=fresh"
+    assert_equal "$(grep -c 'builds use the traced one' <<<"$output") $(<result)" "1 1"
 }
 
 # bats test_tags=quick
