@@ -27,7 +27,9 @@ struct mount {
     struct strings others; /* directories whose entries show where the source has none */
 
     /* Hooks, or NULL. `hides` is asked about each path below the mount. `opening` may choose
-     * another file for one that is about to be opened. */
+     * another file for one that is about to be opened. On a read-only mount, a file that
+     * `discards` accepts can be written to all the same, to no effect. */
+    bool (*discards)(const char *path);
     bool (*hides)(const struct mount *mount, const char *path);
     void (*opening)(struct system_call *call, struct lookup *lookup);
     void *context;

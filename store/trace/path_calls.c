@@ -386,6 +386,12 @@ static void handle(struct system_call *call)
     if (result == 0)
         result = check(&request);
     struct lookup *first = &request.first;
+    if (result == -EROFS && kind->effect == OPENS && first->type && first->mount->discards &&
+        first->mount->discards(first->path)) {
+        strcpy(first->file, "/dev/null");
+        first->moved = true;
+        result = 0;
+    }
     if (result == 0 && kind->effect == OPENS && first->mount && first->mount->opening)
         first->mount->opening(call, first);
 

@@ -262,6 +262,23 @@ SCRIPT
         "renderD129 renderD130 HIP_VISIBLE_DEVICES=1 ROCR_VISIBLE_DEVICES=1,0"
 }
 
+@test "where mounts cover /proc, as NVIDIA's runtime does, only a GPU build reads /proc/driver" {
+    export KILN_DRIVER_PATH=$PWD/lib
+    install_driver lib
+    describe_nvidia 0000:07:00.0 0 H100
+    packages <<<'look = features: make "look" { requiredSystemFeatures = features; }
+        "cat /proc/driver/nvidia/gpus/*/information >$out || true"; plain = look [ ]; cuda = look [ "cuda" ];'
+    [[ $KILN_SANDBOX_KIND == traced ]] || KILN_SANDBOX_KIND=auto
+    in_private_mounts "mount --bind proc /proc/driver; kiln build -f . plain cuda"
+    assert_equal "$(<result)" ""
+    assert_contains "$(<result-1)" H100
+}
+
+@test "a build can name its threads, without which the driver does not start" {
+    packages <<<'named = make "named" { } "echo cuda >/proc/self/task/$$/comm; touch $out";'
+    kiln build -f . named
+}
+
 @test "a GPU build has /sys where a part of it is covered, and cannot write there" {
     export KILN_DRIVER_PATH=$PWD/lib
     install_driver lib

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2030,SC2031 # Scripts expand their own variables; each test is a subshell.
 
 load ../support/common
+load ../support/hosts
 
 # What they answer once loaded: 100 is "no device", and 9 that the kernel has no driver.
 DEBIAN="CUDA 12020, cuInit 100, nvmlInit 9"
@@ -39,6 +40,7 @@ teardown_file() {
 }
 
 setup() {
+    choose_sandbox
     cd "$SHARED/work" || return
 }
 

@@ -29,6 +29,13 @@ static bool hides(const struct mount *mount, const char *path)
            !tracer_has((pid_t)strtol(path + strlen(PROC "/"), NULL, 10));
 }
 
+/* NVIDIA's driver fails to start unless it can name its threads, and Landlock cannot allow that
+ * without allowing every write to /proc. */
+static bool discards(const char *path)
+{
+    return is_process(path) && text_equal(path_base_name(path), "comm");
+}
+
 static void list(const struct traced_proc *proc, struct tracer *tracer)
 {
     AUTO_STRINGS stale = {0}, names = {0};
@@ -144,6 +151,7 @@ void traced_proc_mount(struct traced_proc *proc, struct tracer *tracer, const ch
     struct mount *mount = mounts_add(&tracer->mounts, PROC, PROC, S_IFDIR);
     mount->read_only = true;
     mount->hides = hides;
+    mount->discards = discards;
     mount->opening = opening;
     mount->context = proc;
 }
