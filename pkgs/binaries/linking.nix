@@ -137,7 +137,7 @@ rec {
     in
     prefix
     // {
-      environment.CONDA_PREFIX = prefix;
+      environment = lib.mergeAttrsList (builtins.catAttrs "environment" linked) // { CONDA_PREFIX = prefix; };
       setupHook = ./activate.bash;
     };
 }

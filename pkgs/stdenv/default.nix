@@ -267,6 +267,10 @@ let
         ];
     };
   shellBase = compilers ++ [ make ];
+  environments = import ./environment.nix {
+    inherit lib linking mkShell resolveInputs shellInputs toCommand toVariable;
+    baseInputs = shellBase;
+  };
 
   # A developer shell. It adds a compiler and make to `packages`, and leaves the rest to the host.
   mkShell =
@@ -274,7 +278,7 @@ let
     let
       shell = shellInputs arguments;
       inherit (shell) name meta shellHook;
-      devEnvironment = environmentOf name (describeInputs name shellBase shell // { inherit shellHook; });
+      devEnvironment = environmentOf name (describeInputs name shellBase (environments.withPrefix shell) // { inherit shellHook; });
     in
     devEnvironment
     // {
@@ -290,11 +294,5 @@ in
     runCommand
     runTest
     ;
-  inherit
-    (import ./environment.nix {
-      inherit lib linking mkShell resolveInputs shellInputs toCommand toVariable;
-      baseInputs = shellBase;
-    })
-    mkEnvironment
-    ;
+  inherit (environments) mkEnvironment;
 }

@@ -80,30 +80,51 @@ let
         };
       }
     );
+
+  # One prefix, as a store path, for the locked packages among a shell's inputs; and the others.
+  inStore =
+    shell:
+    let
+      split = inputs: builtins.partition (input: input ? members) (lib.filter (input: input != null) inputs);
+      native = split shell.nativeBuildInputs;
+      host = split shell.buildInputs;
+      locked = native.right ++ host.right;
+    in
+    {
+      prefix = linking.linkPrefix "${shell.name}-prefix" locked;
+      isEmpty = locked == [ ];
+      native = native.wrong;
+      host = host.wrong;
+    };
 in
 {
+  # A shell's inputs as the view of the store has them. What the user locked comes first.
+  withPrefix =
+    shell:
+    let
+      parts = inStore shell;
+      prefix = lib.optional (!parts.isEmpty) parts.prefix;
+    in
+    shell
+    // {
+      nativeBuildInputs = prefix ++ parts.native;
+      buildInputs = prefix ++ parts.host;
+    };
+
   mkEnvironment =
     arguments:
     let
       shell = shellInputs arguments;
-      split = inputs: builtins.partition (input: input ? members) (lib.filter (input: input != null) inputs);
-      native = split shell.nativeBuildInputs;
-      host = split shell.buildInputs;
-      prefix = linking.linkPrefix "${shell.name}-prefix" (native.right ++ host.right);
+      parts = inStore shell;
       devEnvironment = describe baseInputs shell;
     in
-    prefix
+    parts.prefix
     // {
       inherit devEnvironment;
       inherit (shell) meta;
       devEnvironmentWithSource = devEnvironment;
-      propagatedNativeBuildInputs = native.wrong;
-      propagatedBuildInputs = host.wrong;
-      hermeticEnvironment =
-        (mkShell {
-          inherit (shell) name env gpuTargets shellHook;
-          nativeBuildInputs = [ prefix ] ++ native.wrong;
-          buildInputs = [ prefix ] ++ host.wrong;
-        }).devEnvironment;
+      hermeticEnvironment = (mkShell arguments).devEnvironment;
+      propagatedNativeBuildInputs = parts.native;
+      propagatedBuildInputs = parts.host;
     };
 }

@@ -6,6 +6,7 @@
 
 #include "src/resolve/realise.h"
 #include "src/shell/interactive.h"
+#include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -47,6 +48,33 @@ static void clear_variables(const struct strings *also_kept)
             setenv(names.items[i], texts.items[i], true);
 }
 
+/* Someone who has loaded a module may expect its headers. */
+static void warn_of_hidden_headers(struct invocation *invocation,
+                                   const struct shell_environment *environment)
+{
+    AUTO_STRINGS own = {0};
+    shell_environment_directories(environment, "C_INCLUDE_PATH", &own);
+    struct slice rest = slice_of(getenv("CPATH") ?: ""), field;
+    while (own.count && slice_next_field(&rest, ':', &field)) {
+        AUTO_FREE char *folder = slice_copy(field);
+        AUTO_STRINGS names = {0};
+        AUTO_ERROR unreadable = {0};
+        directory_list(AT_FDCWD, folder, &names, &unreadable);
+        for (size_t i = 0; i < names.count * own.count; i++) {
+            const char *name = names.items[i / own.count];
+            AUTO_FREE char *header = path_join(own.items[i % own.count], name);
+            AUTO_FREE char *physical = environment->on_host
+                                           ? text_copy(header)
+                                           : store_physical_path(invocation->store, header);
+            if (file_exists(AT_FDCWD, physical)) {
+                report(invocation->reporter, REPORT_WARNING,
+                       "CPATH offers '%s/%s', and the shell uses its own instead", folder, name);
+                return;
+            }
+        }
+    }
+}
+
 static void prepare(struct invocation *invocation, const struct entry_flags *flags,
                     struct shell_environment *environment)
 {
@@ -54,6 +82,7 @@ static void prepare(struct invocation *invocation, const struct entry_flags *fla
         clear_variables(&flags->kept);
     VECTOR_EACH (name, &flags->unset)
         unsetenv(*name);
+    warn_of_hidden_headers(invocation, environment);
     shell_environment_clear_way(environment);
     for (size_t i = 0; i < flags->set.count; i += 2)
         setenv(flags->set.items[i], flags->set.items[i + 1], true);

@@ -128,6 +128,8 @@ elf_paths() {
     local show='echo "${CPATH-none} $C_INCLUDE_PATH"' expected="none $PWD/$FOLDER/include:/module"
     assert_equal "$(CPATH=/module kiln develop --quiet -c sh -c "$show")" "$expected"
     assert_equal "$(CPATH=/module sh -c "$(kiln print-dev-env); $show")" "$expected"
+    mkdir module "$FOLDER/include" && touch {module,"$FOLDER/include"}/a.h
+    assert_contains "$(CPATH=module kiln develop -c true 2>&1)" "warning: CPATH offers 'module/a.h'"
 }
 
 @test "a library that the environment lacks is named, and one that it has is reached" {
@@ -171,7 +173,7 @@ elf_paths() {
     exec 5<"$SITE/six.py"
     wants base.conda.tar six2.whl
     assert_equal "$(kiln install --quiet --json | jq -c '.[0] | [.written, .removed]')" '[3,2]'
-    assert_equal "$(LC_ALL=C ls "$SITE" | xargs)" "README by_hand.py six-2.dist-info six.py"
+    assert_equal "$(LC_ALL=C ls -m "$SITE")" "README, by_hand.py, six-2.dist-info, six.py"
     assert_equal "$(cat - "$SITE/six.py" <&5)" $'version = 1\nversion = 2'
 }
 

@@ -18,10 +18,10 @@ develop() {
     kiln develop -f "$PACKAGES" default -c "$@"
 }
 
-@test "adding a package unpacks that package and nothing else" {
+@test "adding a wheel unpacks it and the C++ library that it expects, and nothing else" {
     run -0 package default
     assert_equal "$(sed -n "s/^building '[^-]*-\([a-z-]*[a-z]\).*/\1/p" <<<"$output" | sort -u | xargs)" \
-        "conda-prefix numpy shell-environment"
+        "libstdcxx numpy shell-environment shell-prefix"
 }
 
 @test "Python imports wheels and conda packages, and loads nothing from the host" {
@@ -31,7 +31,7 @@ zoneinfo.ZoneInfo("Asia/Kathmandu")
 print(round(numpy.linalg.det(numpy.eye(3) * 2)))
 print([line for line in open("/proc/self/maps") if ".so" in line and " /nix/store/" not in line])'
     assert_equal "$output" $'8\n[]'
-    [[ $(find "$HOME/.cache/kiln/bytecode" -path '*-numpy-*' -name '*.pyc') ]]
+    [[ $(find "$HOME/.cache/kiln/bytecode" -path '*/numpy/*' -name '*.pyc') ]]
 }
 
 @test "entry points and Debian's programs run" {

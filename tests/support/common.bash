@@ -61,6 +61,11 @@ count_lines() {
     grep --count "$@" || (($? == 1))
 }
 
+# without_namespaces COMMAND... runs it as an ordinary user whom the kernel refuses a user namespace.
+without_namespaces() {
+    bwrap --dev-bind / / --unshare-user --disable-userns --uid 1000 --gid 1000 --cap-drop ALL -- "$@"
+}
+
 # skip_if_sanitized REASON
 skip_if_sanitized() {
     [[ $(ldd "$KILN") != *lib[at]san* ]] || skip "$1"
