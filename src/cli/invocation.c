@@ -27,6 +27,10 @@ static void close_fetcher(void *fetcher)
 struct fetcher *invocation_fetcher(struct invocation *invocation)
 {
     if (!invocation->fetcher) {
+        struct store *store = NULL;
+        AUTO_ERROR ignored = {0}; /* whoever needs the store will say */
+        if (invocation_store(invocation, &store, &ignored))
+            invocation->settings.fetch.solver_store = store_root(store);
         invocation->fetcher = fetcher_open(&invocation->settings.fetch, invocation->reporter);
         invocation_defer(invocation, close_fetcher, &invocation->fetcher);
     }

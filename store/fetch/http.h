@@ -32,10 +32,11 @@ struct http_exchange {
     struct activity *activity;        /* gets the progress; may be NULL */
     struct buffer *entity_tag;        /* gets the answer's ETag; may be NULL */
     struct buffer *final_url;         /* gets the URL after redirections; may be NULL */
-    uint64_t silence_limit;           /* seconds, if shorter than the setting; 0 for the setting */
-    bool optional;                    /* 403, 404 and 410 are answers, not failures */
-    bool impatient; /* the caller has somewhere else to go: an attempt that gains nothing is
-                       repeated once and quietly, and not at all after a timeout */
+    const char *range;      /* for GET, as in "0-99" or "-100"; a server may send all regardless */
+    uint64_t silence_limit; /* seconds, if shorter than the setting; 0 for the setting */
+    bool optional;          /* 403, 404 and 410 are answers, not failures */
+    bool impatient;         /* the caller has somewhere else to go: an attempt that gains nothing is
+                               repeated once and quietly, and not at all after a timeout */
 
     bool found; /* set on return: false if the server says that an optional thing is not there */
 };

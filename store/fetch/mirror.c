@@ -1,5 +1,6 @@
 #include "store/fetch/mirror.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <strings.h>
 
@@ -58,15 +59,47 @@ static const struct known_mirror *find_known(const char *name)
     return NULL;
 }
 
+/* Where neither the machine nor a pip on it knows PyPI's address, the pinned uv does. */
+static bool ask_machine(const struct mirrors *mirrors, const struct known_mirror *known,
+                        struct strings *addresses, struct error *error)
+{
+    AUTO_STRINGS found = {0};
+    if (!known->ask_machine(known->name, &found, error))
+        return false;
+    VECTOR_EACH (address, &found) {
+        if (!text_equal(*address, DEFAULT_INDEX))
+            strings_add(addresses, *address);
+        else if (!host_config_default_index(mirrors->settings, addresses, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_channel(const struct mirrors *mirrors, const char *name, struct strings *addresses,
+                        struct error *error)
+{
+    AUTO_FREE char *channel = text_copy(name);
+    for (char *plus = channel; (plus = strchr(plus, '+'));)
+        *plus = '/';
+    AUTO_STRINGS found = {0};
+    if (!host_config_conda_addresses(channel, &found, error) ||
+        (!found.count && !host_config_default_channel(mirrors->settings, channel, &found, error)))
+        return false;
+    strings_add_all(addresses, &found);
+    return true;
+}
+
 static bool add_machine(struct mirrors *mirrors, const char *name, struct strings *addresses,
                         struct error *error)
 {
     const struct known_mirror *known = find_known(name);
+    if (!known && text_starts_with(name, "conda-"))
+        return add_channel(mirrors, name + strlen("conda-"), addresses, error);
     if (!known || !known->ask_machine)
         return true;
     WITH_MUTEX(&mirrors->mutex);
     __auto_type answer = &mirrors->machine[known - known_mirrors];
-    if (!answer->asked && !known->ask_machine(name, &answer->addresses, error)) {
+    if (!answer->asked && !ask_machine(mirrors, known, &answer->addresses, error)) {
         strings_free(&answer->addresses);
         error_context(error, "cannot tell where this machine gets %s packages", name);
         error->system_code = 0;
@@ -145,6 +178,54 @@ bool mirrors_addresses(struct mirrors *mirrors, const char *name, const char *sn
     return true;
 }
 
+char *mirror_credential_variable(const char *name, const char *suffix)
+{
+    char *variable = text_format("KILN_%s_%s", name, suffix);
+    for (char *letter = variable; *letter; letter++)
+        *letter = isalnum((unsigned char)*letter) ? (char)toupper((unsigned char)*letter) : '_';
+    return variable;
+}
+
+/* Whoever has set uv's variables for an index need not set kiln's too. */
+static const char *credential(const char *name, const char *suffix)
+{
+    AUTO_FREE char *variable = mirror_credential_variable(name, suffix);
+    if (getenv(variable) || !text_starts_with(name, "pypi-"))
+        return getenv(variable);
+    AUTO_FREE char *for_uv = text_format("UV_INDEX_%s", variable + strlen("KILN_PYPI_"));
+    return getenv(for_uv);
+}
+
+static bool is_named_in_setting(const struct mirrors *mirrors, const char *name)
+{
+    VECTOR_EACH (word, &mirrors->settings->mirrors)
+        if (strncasecmp(*word, name, strlen(name)) == 0 && (*word)[strlen(name)] == '=')
+            return true;
+    return false;
+}
+
+bool mirrors_addresses_from(struct mirrors *mirrors, const char *name, const char *from,
+                            struct strings *addresses, struct error *error)
+{
+    if (!from || is_named_in_setting(mirrors, name))
+        return mirrors_addresses(mirrors, name, NULL, addresses, error);
+    const char *user = credential(name, "USERNAME"), *password = credential(name, "PASSWORD");
+    struct url_parts parts;
+    AUTO_BUFFER address = {0};
+    if ((user || password) && url_split(from, &parts) && parts.authority.length) {
+        buffer_append(&address, from, (size_t)(parts.authority.data - from));
+        url_append_encoded(&address, slice_of(user ?: ""), "");
+        buffer_append_char(&address, ':');
+        url_append_encoded(&address, slice_of(password ?: ""), "");
+        buffer_append_char(&address, '@');
+        const char *at = memrchr(parts.authority.data, '@', parts.authority.length);
+        from = at ? at + 1 : parts.authority.data;
+    }
+    buffer_append_text(&address, from);
+    host_config_add_address(addresses, buffer_slice(&address));
+    return true;
+}
+
 /* Notes whether any byte has passed, after which another address can no longer take over. */
 struct watched_sink {
     struct sink sink;
@@ -171,19 +252,21 @@ static bool stays_inside(struct slice path)
 }
 
 static bool fetch_from(struct mirrors *mirrors, const char *name, const char *address,
-                       struct slice path, struct sink *sink, struct activity *activity,
-                       struct error *error)
+                       struct slice path, struct http_exchange request, struct error *error)
 {
     AUTO_FREE char *url = NULL;
-    if (!text_equal(name, "pypi"))
+    if (!text_equal(name, "pypi") && !text_starts_with(name, "pypi-"))
         url = text_format("%s/%.*s", address, SLICE_PRINT(path));
     else if (!package_index_locate(mirrors->http, address, path, &url, error))
         return false;
-    return download(mirrors->http, url, sink, activity, error);
+    request.url = url;
+    return request.range && !url_has_scheme(url, "file")
+               ? http_send(mirrors->http, &request, error)
+               : download(mirrors->http, url, request.sink, request.activity, error);
 }
 
-bool mirrors_fetch(struct mirrors *mirrors, const char *url, struct sink *sink,
-                   struct activity *activity, struct error *error)
+static bool fetch_from_any(struct mirrors *mirrors, const char *url, struct http_exchange request,
+                           struct error *error)
 {
     struct url_parts parts;
     if (!url_split(url, &parts) || !slice_skip_prefix(&parts.path, "/") ||
@@ -195,17 +278,21 @@ bool mirrors_fetch(struct mirrors *mirrors, const char *url, struct sink *sink,
     if (snapshot && snapshot[strspn(snapshot, "0123456789TZ")] != '\0')
         return error_set(error, "the snapshot in '%s' is not of the form 20250520T000000Z", url);
 
+    bool is_own = !find_known(name) && slice_skip_prefix(&parts.query, "from=");
+    AUTO_FREE char *from = is_own ? slice_copy(parts.query) : NULL;
     AUTO_STRINGS addresses = {0};
-    if (!mirrors_addresses(mirrors, name, snapshot, &addresses, error))
+    if (from ? !mirrors_addresses_from(mirrors, name, from, &addresses, error)
+             : !mirrors_addresses(mirrors, name, snapshot, &addresses, error))
         return false;
-    struct watched_sink watched = {{watched_write}, sink, false};
+    struct watched_sink watched = {{watched_write}, request.sink, false};
+    request.sink = &watched.sink;
     AUTO_BUFFER earlier = {0};
     bool all_missing = true;
     VECTOR_EACH (address, &addresses) {
         if (address != addresses.items)
             buffer_format(&earlier, "\n%s", error->message);
         error_clear(error);
-        if (fetch_from(mirrors, name, *address, parts.path, &watched.sink, activity, error))
+        if (fetch_from(mirrors, name, *address, parts.path, request, error))
             return true;
         if (watched.used || interrupt_signal())
             return false;
@@ -222,4 +309,18 @@ bool mirrors_fetch(struct mirrors *mirrors, const char *url, struct sink *sink,
                           "service stand in, pass --mirrors '%s=machine %s=public'",
                           name, name);
     return error_hint(error, "choose another place with --mirrors %s=URL", name);
+}
+
+bool mirrors_fetch(struct mirrors *mirrors, const char *url, struct sink *sink,
+                   struct activity *activity, struct error *error)
+{
+    return fetch_from_any(mirrors, url, (struct http_exchange){.sink = sink, .activity = activity},
+                          error);
+}
+
+bool mirrors_fetch_part(struct mirrors *mirrors, const char *url, const char *range,
+                        struct sink *sink, struct error *error)
+{
+    return fetch_from_any(mirrors, url, (struct http_exchange){.sink = sink, .range = range},
+                          error);
 }

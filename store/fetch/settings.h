@@ -12,4 +12,6 @@ struct fetch_settings {
     unsigned download_attempts;        /* in a row that gain nothing */
     unsigned http_connections;         /* requests in flight in one batch */
     bool offline;                      /* refuse everything but file:// */
+    const char *solver_store; /* no setting: the store in which a pinned solver may be asked for its
+                           registry's default address; NULL if none may */
 };

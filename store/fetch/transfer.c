@@ -74,7 +74,7 @@ static bool accept_body(struct transfer *transfer, struct error *error)
     struct http_answer *answer = &transfer->answer;
     const char *validator =
         buffer_text(answer->entity_tag.length ? &answer->entity_tag : &answer->modified);
-    if (status_of(transfer) != 206)
+    if (status_of(transfer) != 206 || transfer->exchange->range)
         answer->position = 0;
     if (transfer->delivered == 0) {
         free(transfer->validator);
@@ -208,7 +208,9 @@ static void set_method(struct transfer *transfer)
     const struct http_exchange *exchange = transfer->exchange;
     switch (exchange->method) {
     case HTTP_GET:
-        if (transfer->delivered && !transfer->ranges_refused) {
+        if (exchange->range) {
+            SET(RANGE, exchange->range);
+        } else if (transfer->delivered && !transfer->ranges_refused) {
             AUTO_FREE char *range = text_format("%" PRIu64 "-", transfer->delivered);
             SET(RANGE, range);
         }

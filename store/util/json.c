@@ -35,6 +35,27 @@ const char *json_text_at(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+json_t *json_follow(const json_t *object, const char *const *keys)
+{
+    for (; *keys; keys++)
+        object = json_object_get(object, *keys);
+    return (json_t *)object;
+}
+
+json_t *json_object_at(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *json_array_at(json_t *object, const char *key)
+{
+    if (!json_is_array(json_object_get(object, key)))
+        json_object_set_new(object, key, json_array());
+    return json_object_get(object, key);
+}
+
 void json_print(const json_t *json)
 {
     json_dumpf(json, stdout, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);

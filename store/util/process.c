@@ -3,15 +3,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "store/util/clock.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
 
-enum { CAPTURE_LIMIT = 1 << 30 };
+enum { CAPTURE_LIMIT = 1 << 30, WATCH_INTERVAL_MS = 1000 };
 
 /* Carries one of the child's output descriptors to a sink. */
 struct channel {
@@ -58,42 +59,64 @@ static bool open_input(struct slice input, int *descriptor, struct error *error)
     return true;
 }
 
+/* Runs in the child, and returns only on failure. posix_spawn cannot tie a child to its parent. */
+static void become(const struct process *process, const int standard[3], pid_t parent)
+{
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        return;
+    for (int number = 0; number < 3; number++) {
+        if (standard[number] >= 0 &&
+            (dup2(standard[number], number) < 0 || fcntl(number, F_SETFD, 0) != 0))
+            return;
+    }
+    /* Worker threads block every signal, and a child would inherit that. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    execvpe(process->arguments[0], (char *const *)process->arguments,
+            process->environment ? (char *const *)process->environment : environ);
+}
+
 static bool spawn(const struct process *process, const int standard[3], pid_t *child,
                   struct error *error)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int number = 0; number < 3; number++)
-        if (standard[number] >= 0)
-            posix_spawn_file_actions_adddup2(&actions, standard[number], number);
-
-    /* Worker threads block every signal, and a child would inherit that. */
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-    char *const *environment = process->environment ? (char *const *)process->environment : environ;
-    int code = posix_spawnp(child, process->arguments[0], &actions, &attributes,
-                            (char *const *)process->arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return error_system(error, "cannot create a pipe");
+    AUTO_CLOSE int reader = ends[0], writer = ends[1];
+    pid_t parent = getpid();
+    *child = fork();
+    if (*child == 0) {
+        become(process, standard, parent);
+        int failure = errno;
+        _exit(write(writer, &failure, sizeof failure) < 0 ? 126 : 127);
+    }
+    int code = *child < 0 ? errno : 0;
+    file_close(&writer);
+    if (*child > 0 && TEMP_FAILURE_RETRY(read(reader, &code, sizeof code)) > 0)
+        waitpid(*child, NULL, 0);
     errno = code;
     return code == 0 || error_system(error, "cannot run '%s'", process->arguments[0]);
 }
 
-static bool forward_all(struct channel *output, struct channel *diagnostics, struct error *error)
+static bool forward_all(struct process_watch *watch, pid_t child, struct channel *output,
+                        struct channel *diagnostics, struct error *error)
 {
+    int64_t checked_at = clock_milliseconds();
     while (output->reader >= 0 || diagnostics->reader >= 0) {
         struct pollfd watched[] = {
             {.fd = output->reader, .events = POLLIN},
             {.fd = diagnostics->reader, .events = POLLIN},
             {.fd = interrupt_descriptor(), .events = POLLIN},
         };
-        if (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LENGTH(watched), -1)) < 0)
+        int wait = watch ? WATCH_INTERVAL_MS : -1;
+        if (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LENGTH(watched), wait)) < 0)
             return error_system(error, "cannot wait for a program's output");
+        if (watch && clock_milliseconds() - checked_at >= WATCH_INTERVAL_MS) {
+            checked_at = clock_milliseconds();
+            if (!watch->check(watch, child, error))
+                return false;
+        }
         if (!interrupt_check(error) || (watched[0].revents && !channel_forward(output, error)) ||
             (watched[1].revents && !channel_forward(diagnostics, error)))
             return false;
@@ -114,7 +137,7 @@ bool process_run(const struct process *process, int *status, struct error *error
     file_close(&output.writer);
     file_close(&diagnostics.writer);
 
-    bool forwarded = forward_all(&output, &diagnostics, error);
+    bool forwarded = forward_all(process->watch, child, &output, &diagnostics, error);
     if (!forwarded)
         kill(child, SIGKILL);
     int outcome = 0;

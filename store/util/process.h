@@ -2,7 +2,14 @@
  * come this way: see store/sandbox. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "store/util/stream.h"
+
+/* Looks in on a program about once a second while its output is open. Failing kills it. */
+struct process_watch {
+    bool (*check)(struct process_watch *watch, pid_t child, struct error *error);
+};
 
 struct process {
     const char *const *arguments;   /* ends in NULL; the first is looked up on PATH; no shell */
@@ -10,10 +17,11 @@ struct process {
     struct slice input;             /* all of its standard input */
     struct sink *output;            /* NULL inherits our standard output */
     struct sink *diagnostics;       /* NULL inherits our standard error */
+    struct process_watch *watch;    /* may be NULL */
 };
 
-/* Waits for the program. `status` is its exit status, or 128 plus the signal that killed it.
- * If there is no such program, `error->system_code` is ENOENT. */
+/* Waits for the program, which is killed if kiln dies. `status` is its exit status, or 128 plus the
+ * signal that killed it. If there is no such program, `error->system_code` is ENOENT. */
 bool process_run(const struct process *process, int *status, struct error *error);
 
 /* Appends standard output, up to 1 GiB, to `output`. An exit status other than 0 is an error,

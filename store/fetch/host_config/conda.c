@@ -157,3 +157,21 @@ bool host_config_conda_addresses(const char *channel, struct strings *addresses,
     choose(defaults, channel, addresses);
     return true;
 }
+
+bool host_config_default_channel(const struct fetch_settings *settings, const char *channel,
+                                 struct strings *addresses, struct error *error)
+{
+    const char *arguments[] = {"micromamba", "config", "list", "--no-rc", "--all", "--json", NULL};
+    AUTO_BUFFER alias = {0}, output = {0};
+    if (!host_config_recall("micromamba", &alias)) {
+        if (!host_config_ask_pinned(settings, "micromamba", arguments, &output, error))
+            return false;
+        json_auto_t *defaults = json_loads(buffer_text(&output), 0, NULL);
+        buffer_append_text(&alias,
+                           json_string_value(json_object_get(defaults, "channel_alias")) ?: "");
+        host_config_remember("micromamba", &alias);
+    }
+    json_auto_t *value = json_string(buffer_text(&alias));
+    add(addresses, value, channel);
+    return true;
+}

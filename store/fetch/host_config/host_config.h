@@ -4,6 +4,7 @@
  * surprise. */
 #pragma once
 
+#include "store/fetch/settings.h"
 #include "store/util/buffer.h"
 #include "store/util/strings.h"
 
@@ -13,12 +14,31 @@ bool host_config_conda_addresses(const char *channel, struct strings *addresses,
 /* `archive` is "debian" or "debian-security". */
 bool host_config_apt_addresses(const char *archive, struct strings *addresses, struct error *error);
 
+/* With pip's `no-index`, its `find-links` are the addresses, each after FLAT_INDEX. If nothing on
+ * the machine knows the main index, DEFAULT_INDEX holds its place. */
+#define DEFAULT_INDEX "default"
 bool host_config_pip_addresses(const char *name, struct strings *addresses, struct error *error);
+
+/* The address that kiln's pinned uv, or its pinned micromamba for a channel, would use if it had no
+ * configuration. The solver is downloaded if need be, and its answer is remembered. */
+bool host_config_default_index(const struct fetch_settings *settings, struct strings *addresses,
+                               struct error *error);
+bool host_config_default_channel(const struct fetch_settings *settings, const char *channel,
+                                 struct strings *addresses, struct error *error);
 
 /* For the three above: */
 
 /* Runs a client for its output. One that is not installed prints nothing. */
 bool host_config_ask(const char *const *arguments, struct buffer *output, struct error *error);
+
+/* The same, for a command in reach of `solvers.SOLVER` of kiln's package set. */
+bool host_config_ask_pinned(const struct fetch_settings *settings, const char *solver,
+                            const char *const *arguments, struct buffer *output,
+                            struct error *error);
+
+/* A client takes long to start, so the address that it gave is kept for a day under a key. */
+bool host_config_recall(const char *key, struct buffer *address);
+void host_config_remember(const char *key, const struct buffer *address);
 
 /* Reads a file, without its byte order mark. One that is missing, or not ours to read, is empty. */
 bool host_config_read(const char *path, struct buffer *contents, struct error *error);

@@ -1,25 +1,36 @@
 /* pip's index settings, from its variables and files in pip's own order. pip itself takes a second
  * to start, so it is asked only for its built-in default. */
 #include <ctype.h>
+#include <strings.h>
 
 #include "store/fetch/host_config/host_config.h"
+#include "store/fetch/package_index.h"
 #include "store/util/ini.h"
 #include "store/util/text.h"
 
 /* Sections that apply to downloads, weakest first, then the environment. */
 enum { IN_GLOBAL, IN_INSTALL, IN_DOWNLOAD, IN_ENVIRONMENT, SCOPE_COUNT };
 
+enum pip_option { INDEX_URL, EXTRA_INDEX_URL, NO_INDEX, FIND_LINKS, OPTION_COUNT };
+
+static const struct {
+    const char *key, *variable;
+} options[OPTION_COUNT] = {
+    [INDEX_URL] = {"index-url", "PIP_INDEX_URL"},
+    [EXTRA_INDEX_URL] = {"extra-index-url", "PIP_EXTRA_INDEX_URL"},
+    [NO_INDEX] = {"no-index", "PIP_NO_INDEX"},
+    [FIND_LINKS] = {"find-links", "PIP_FIND_LINKS"},
+};
+
 struct pip_settings {
-    struct buffer index[SCOPE_COUNT];
-    struct buffer extra[SCOPE_COUNT];
+    struct buffer values[OPTION_COUNT][SCOPE_COUNT];
 };
 
 static void pip_settings_free(struct pip_settings *settings)
 {
-    for (size_t i = 0; i < SCOPE_COUNT; i++) {
-        buffer_free(&settings->index[i]);
-        buffer_free(&settings->extra[i]);
-    }
+    for (size_t option = 0; option < OPTION_COUNT; option++)
+        for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+            buffer_free(&settings->values[option][scope]);
 }
 
 /* pip takes "Index_URL" and "--index-url" for "index-url". */
@@ -37,14 +48,10 @@ static struct buffer *field_for(struct pip_settings *settings, struct slice sect
 {
     static const char *const sections[] = {"global", "install", "download"};
     AUTO_FREE char *section_name = normalise(section), *name = normalise(key);
-    for (size_t i = 0; i < ARRAY_LENGTH(sections); i++) {
-        if (!text_equal(section_name, sections[i]))
-            continue;
-        if (text_equal(name, "index-url"))
-            return &settings->index[i];
-        if (text_equal(name, "extra-index-url"))
-            return &settings->extra[i];
-    }
+    for (size_t scope = 0; scope < ARRAY_LENGTH(sections); scope++)
+        for (size_t option = 0; option < OPTION_COUNT; option++)
+            if (text_equal(section_name, sections[scope]) && text_equal(name, options[option].key))
+                return &settings->values[option][scope];
     return NULL;
 }
 
@@ -79,36 +86,80 @@ static void list_files(struct strings *paths)
     host_config_add_path(paths, "PIP_CONFIG_FILE", NULL);
 }
 
-static void add_strongest(const struct buffer *scopes, struct strings *addresses)
+static struct slice strongest(const struct pip_settings *settings, enum pip_option option)
 {
     size_t scope = IN_ENVIRONMENT;
-    while (scope > 0 && slice_trim(buffer_slice(&scopes[scope])).length == 0)
+    while (scope > 0 && slice_trim(buffer_slice(&settings->values[option][scope])).length == 0)
         scope--;
-    struct slice rest = buffer_slice(&scopes[scope]), word;
-    while (slice_next_word(&rest, &word))
+    return slice_trim(buffer_slice(&settings->values[option][scope]));
+}
+
+static void add_words(struct slice rest, struct strings *addresses)
+{
+    for (struct slice word; slice_next_word(&rest, &word);)
         host_config_add_address(addresses, word);
 }
 
-/* pip tells its default nowhere but in its help, which it may wrap in the middle of the URL. */
+static bool is_true(struct slice value)
+{
+    static const char *const words[] = {"1", "y", "yes", "t", "true", "on"};
+    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
+        if (value.length == strlen(words[i]) &&
+            strncasecmp(value.data, words[i], value.length) == 0)
+            return true;
+    return false;
+}
+
+static bool add_find_links(const struct pip_settings *settings, struct strings *addresses,
+                           struct error *error)
+{
+    AUTO_STRINGS places = {0};
+    add_words(strongest(settings, FIND_LINKS), &places);
+    VECTOR_EACH (place, &places)
+        strings_add_owned(addresses, text_format(FLAT_INDEX "%s", *place));
+    return places.count > 0 || error_set(error, "pip is set to no-index, and has no find-links");
+}
+
+/* pip and uv tell their default nowhere but in their help, which may wrap in the middle of it. */
+static void read_default(const struct buffer *help, struct buffer *address)
+{
+    const char *option = strstr(buffer_text(help), "--index-url <");
+    const char *url = option ? strstr(option, "http") : NULL;
+    struct slice rest = url ? (struct slice){url, strcspn(url, ")>")} : SLICE(""), word;
+    while (slice_next_word(&rest, &word))
+        buffer_append_slice(address, word);
+}
+
 static bool add_default(struct strings *addresses, struct error *error)
 {
     static const char *const programs[] = {"pip3", "pip"};
-    AUTO_BUFFER help = {0};
-    for (size_t i = 0; i < ARRAY_LENGTH(programs) && help.length == 0; i++) {
-        const char *arguments[] = {programs[i], "download", "--help", NULL};
-        if (!host_config_ask(arguments, &help, error))
-            return false;
+    AUTO_FREE char *key = text_format("pip on %s", getenv("PATH") ?: "");
+    AUTO_BUFFER address = {0}, help = {0};
+    if (!host_config_recall(key, &address)) {
+        for (size_t i = 0; i < ARRAY_LENGTH(programs) && help.length == 0; i++) {
+            const char *arguments[] = {programs[i], "download", "--help", NULL};
+            if (!host_config_ask(arguments, &help, error))
+                return false;
+        }
+        read_default(&help, &address);
+        host_config_remember(key, &address);
     }
-    const char *option = strstr(buffer_text(&help), "--index-url <");
-    const char *url = option ? strstr(option, "(default") : NULL;
-    if (!url)
-        return true;
-    AUTO_BUFFER joined = {0};
-    url += strlen("(default");
-    struct slice rest = {url, strcspn(url, ")")}, word;
-    while (slice_next_word(&rest, &word))
-        buffer_append_slice(&joined, word);
-    host_config_add_address(addresses, buffer_slice(&joined));
+    host_config_add_address(addresses, slice_of(address.length ? address.data : DEFAULT_INDEX));
+    return true;
+}
+
+bool host_config_default_index(const struct fetch_settings *settings, struct strings *addresses,
+                               struct error *error)
+{
+    const char *arguments[] = {"uv", "pip", "compile", "--help", NULL};
+    AUTO_BUFFER address = {0}, help = {0};
+    if (!host_config_recall("uv", &address)) {
+        if (!host_config_ask_pinned(settings, "uv", arguments, &help, error))
+            return false;
+        read_default(&help, &address);
+        host_config_remember("uv", &address);
+    }
+    host_config_add_address(addresses, buffer_slice(&address));
     return true;
 }
 
@@ -124,12 +175,15 @@ bool host_config_pip_addresses(const char *name, struct strings *addresses, stru
             return false;
         read_settings(buffer_slice(&contents), &settings);
     }
-    buffer_append_text(&settings.index[IN_ENVIRONMENT], getenv("PIP_INDEX_URL") ?: "");
-    buffer_append_text(&settings.extra[IN_ENVIRONMENT], getenv("PIP_EXTRA_INDEX_URL") ?: "");
+    for (size_t option = 0; option < OPTION_COUNT; option++)
+        buffer_append_text(&settings.values[option][IN_ENVIRONMENT],
+                           getenv(options[option].variable) ?: "");
 
-    add_strongest(settings.index, addresses);
+    if (is_true(strongest(&settings, NO_INDEX)))
+        return add_find_links(&settings, addresses, error);
+    add_words(strongest(&settings, INDEX_URL), addresses);
     if (addresses->count == 0 && !add_default(addresses, error))
         return false;
-    add_strongest(settings.extra, addresses);
+    add_words(strongest(&settings, EXTRA_INDEX_URL), addresses);
     return true;
 }
