@@ -38,7 +38,8 @@ let
       linking = lib.callWith self ./binaries/linking.nix;
       inherit (self.linking) linkPrefix;
       loadLock = lib.callWith self ./binaries/lock.nix;
-      loadLockFor = lib.callWith self ./binaries/requests.nix;
+      inherit (lib.callWith self ./binaries/requests.nix) loadLockFor;
+      pythonSources = lib.callWith self ./python/source.nix;
       solvers = lib.callWith self ./solvers;
       lockedTools = (self.loadLock ./locks/tools.lock).conda;
 

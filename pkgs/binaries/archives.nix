@@ -48,8 +48,8 @@ rec {
     derivation {
       inherit (archive) src;
       kind = archive.kind or "plain";
-      name = builtins.head (lib.splitAtMatches "[.](conda|deb|whl|zip|tar[.a-z0-9]*)$" archive.src.name);
-      builder = "builtin:archive-1";
+      name = builtins.head (lib.splitAtMatches "[.](conda|deb|whl|zip|tar[.a-z0-9]*)$" archive.name or archive.src.name);
+      builder = if archive.src.builder or null == "builtin:fetchurl" then "builtin:archive-1" else "builtin:stored-archive-1";
       system = "builtin";
     };
 

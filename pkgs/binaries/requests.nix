@@ -1,37 +1,230 @@
-# Loads a lock after checking that it was made for these requests (doc/projects.md).
-{ lib, loadLock }:
-requests: file:
+# What a project's `requests` ask of each solver, and whether a lock was made for that
+# (doc/projects.md). `kiln lock` decides what to solve with `inspect`, so the two cannot disagree.
+{
+  lib,
+  loadLock ? null,
+  readFile ? builtins.readFile,
+}:
 let
-  lock =
-    if builtins.pathExists file then
-      lib.readJson file
-    else
-      throw "${toString file} does not exist; run 'kiln lock'";
+  pyproject = import ./pyproject.nix { inherit lib readFile; };
+  inherit (pyproject) nameIn;
 
-  # For each registry: what the requests say that it is solved for, and what the lock says.
-  targets = {
-    conda = [ (requests.cudaDriver or null) (lock.conda.cudaDriver or null) ];
-    pypi = [ (requests.pythonVersion or null) (lock.pypi.python or null) ];
-    debian = [ (requests.debianSuite or "trixie") (lock.debian.suite or null) ];
-  };
+  registries = [ "conda" "pypi" "debian" ];
+  toSet = list: lib.attrNames (lib.genAttrs list (_: null));
+  # A field that has its default is left out, so that a new one makes no lock stale.
+  withoutDefaults = lib.filterAttrs (_: value: !lib.elem value [ null false [ ] { } ]);
 
-  differences =
-    registry:
+  # An environment has the project's requests, but for the packages that it names itself.
+  inherited =
+    base: own:
     let
-      wanted = requests.${registry} or [ ];
-      solved = lock.${registry}.requests or [ ];
-      missingFrom = these: those: lib.attrNames (removeAttrs (lib.genAttrs those (_: null)) these);
-      target = builtins.elemAt targets.${registry};
+      packageIn = request: if builtins.match " *[A-Za-z0-9].*" request == null then request else nameIn (lib.last (lib.splitString "::" request));
+      replace =
+        key:
+        lib.filter (request: !lib.elem (packageIn request) (map packageIn own.${key} or [ ])) base.${key} or [ ] ++ own.${key} or [ ];
+    in
+    if own.standalone or false then
+      own
+    else
+      base
+      // own
+      // lib.genAttrs registries replace
+      // lib.genAttrs [ "constraints" "extras" "groups" "indexes" ] (key: own.${key} or [ ] ++ base.${key} or [ ])
+      // { uv = base.uv or { } // own.uv or { }; };
+
+  channelsOf =
+    requests:
+    let
+      channels = map (
+        channel:
+        if !builtins.isString channel then
+          channel
+        else if builtins.match ".*://.*" channel != null then
+          { name = baseNameOf channel; url = channel; }
+        else
+          { name = channel; }
+      ) requests.channels or [ ];
+    in
+    lib.optionals (channels != [ { name = "conda-forge"; } ]) channels;
+
+  pypiInput =
+    folder: manifest: requests:
+    let
+      selected =
+        if requests.pyproject or null == null then
+          { requests = [ ]; uv = { }; }
+        else
+          manifest.select { extras = requests.extras or [ ]; groups = requests.groups or [ ]; };
+      about = lib.optionalAttrs (requests.pyproject or null != null) manifest;
+      wanted = toSet (selected.requests ++ requests.pypi or [ ]);
+
+      listed = map (index: if builtins.isString index then { url = index; } else index) (requests.indexes or [ ] ++ about.indexes or [ ]);
+      indexes = builtins.genList (
+        position: { name = "index${toString (position + 1)}"; } // builtins.elemAt listed position
+      ) (builtins.length listed);
+
+      uv = selected.uv // requests.uv or { };
+      sources = withoutDefaults (
+        selected.uv.sources or { }
+        // lib.mapAttrs (_: lib.flatten) (pyproject.withNormalNames requests.uv.sources or { })
+        // lib.mergeAttrsList (
+          map (index: lib.genAttrs (map pyproject.normalName index.packages or [ ]) (_: [ { index = index.name; } ])) indexes
+        )
+      );
+
+      # Pure evaluation cannot read what is outside the project.
+      folders = lib.filter (path: builtins.match "/.*|(.*/)?[.][.](/.*)?" path == null) (
+        lib.concatMap (request: lib.flatten (lib.optionals (pathIn request != null) (lib.last (pathIn request)))) wanted
+        ++ builtins.catAttrs "path" (lib.flatten (lib.attrValues sources))
+        ++ about.members or [ ]
+      );
+      pathIn = request: builtins.match "(-e +|[^@]*@ *)?([.]([^[;]*[^[; ])?)" (builtins.head (lib.splitAtMatches " *[[;]" request));
+      digestOf =
+        path:
+        if !builtins.pathExists (folder + "/${path}") then
+          "missing"
+        else if builtins.match ".*[.](whl|zip|tar[.][a-z0-9]+)" path != null then
+          builtins.substring 0 16 (builtins.hashFile "sha256" (folder + "/${path}"))
+        else
+          pyproject.digestOfNeeds (folder + "/${path}");
+    in
+    {
+      requests = wanted;
+      python = requests.pythonVersion or null;
+      glibc = requests.glibc or null;
+      constraints = toSet requests.constraints or [ ];
+      indexes = map (
+        index:
+        withoutDefaults {
+          inherit (index) name url;
+          default = index.default or false;
+          explicit = index.explicit or (index ? packages);
+          flat = index.flat or false;
+        }
+      ) indexes;
+      inherit sources;
+      uv = withoutDefaults (removeAttrs uv [ "sources" ]);
+      paths = lib.genAttrs folders digestOf;
+      project = about.project or null;
+      requiresPython = about.requiresPython or null;
+    };
+
+  # For each environment, and each registry that it uses: the input of the solver.
+  inputsOf =
+    folder: requests:
+    let
+      manifest = pyproject.read folder requests.pyproject;
+      base = lib.optionalAttrs (requests.pyproject or null != null) { groups = manifest.defaultGroups; } // requests;
+      sections =
+        requests:
+        lib.mapAttrs (_: withoutDefaults) (
+          lib.filterAttrs (_: input: input.requests != [ ] || input.project or null != null) {
+            conda = {
+              requests = toSet requests.conda or [ ];
+              channels = channelsOf requests;
+              cudaDriver = requests.cudaDriver or null;
+              glibc = requests.glibc or null;
+            };
+            pypi = pypiInput folder manifest requests;
+            debian = {
+              requests = toSet requests.debian or [ ];
+              suite = requests.debianSuite or "trixie";
+            };
+          }
+        );
+    in
+    lib.mapAttrs (_: own: sections (inherited base own)) requests.environments or { } // { default = sections base; };
+
+  # An input as a lock records it: without the credentials of any address.
+  withoutCredentials =
+    input:
+    builtins.fromJSON (
+      lib.concatMapStringsSep "" (part: if builtins.isString part then part else lib.concatStringsSep "" (lib.filter builtins.isString (map (builtins.elemAt part) [ 0 2 ]))) (
+        builtins.split ''(https?://)([^/"@ ]*@)?([^/"@ ]*)(/t/[^/"]+)?'' (builtins.toJSON input)
+      )
+    );
+
+  reasonsFor =
+    registry: wanted: section:
+    let
+      solved = removeAttrs section [ "digest" "packages" "snapshot" ];
+      missingFrom = these: those: lib.attrNames (removeAttrs (lib.genAttrs those.requests or [ ] (_: null)) these.requests or [ ]);
+      changed = lib.filter (field: wanted.${field} or null != solved.${field} or null) (
+        lib.attrNames (builtins.intersectAttrs fields (wanted // solved))
+      );
+      fields = {
+        channels = "the channels have";
+        constraints = "the constraints have";
+        cudaDriver = "cudaDriver has";
+        glibc = "glibc has";
+        indexes = "the indexes have";
+        paths = "the needs of a local package have";
+        project = "the project has";
+        python = "pythonVersion has";
+        requiresPython = "requires-python has";
+        sources = "the sources have";
+        suite = "debianSuite has";
+        uv = "uv's settings have";
+      };
     in
     map (request: "${registry} '${request}' is not locked") (missingFrom solved wanted)
     ++ map (request: "${registry} '${request}' is no longer requested") (missingFrom wanted solved)
-    ++ lib.optional (
-      wanted != [ ] && solved != [ ] && target 0 != target 1
-    ) "${registry} is locked for ${builtins.toJSON (target 1)}, not ${builtins.toJSON (target 0)}";
+    ++ lib.optionals (wanted.requests or [ ] == solved.requests or [ ] || (wanted != { } && solved != { })) (
+      map (field: "${fields.${field}} changed for ${registry}") changed
+    );
 
-  stale = lib.concatMap differences (lib.attrNames targets);
+  # `stale` has, for each environment of the requests or the lock, each registry's reasons to be
+  # solved again. `summary` puts them in one sentence, which is empty if there are none.
+  inspect =
+    { requests, folder, lock }:
+    let
+      inputs = inputsOf folder requests;
+      recorded = withoutCredentials inputs;
+      byDriver = map (
+        name:
+        let
+          own = requests // requests.environments.${name} or { };
+        in
+        withoutDefaults { environment = name; cudaDriver = own.cudaDriver or null; amdDriver = own.amdDriver or false; }
+      ) requests.byDriver or [ ];
+      solved = lock.environments or { } // { default = lock; };
+      stale = lib.mapAttrs (
+        name: _:
+        lib.genAttrs registries (registry: reasonsFor registry recorded.${name}.${registry} or { } solved.${name}.${registry} or { })
+      ) (recorded // solved);
+      reasonsIn = name: lib.concatMap (registry: stale.${name}.${registry}) registries;
+      describe =
+        name:
+        if !solved ? ${name} then
+          [ "the environment '${name}' is not locked" ]
+        else if !recorded ? ${name} then
+          [ "the environment '${name}' is no longer requested" ]
+        else
+          map (reason: "${reason} in the environment '${name}'") (lib.filter (reason: !lib.elem reason (reasonsIn "default")) (reasonsIn name));
+    in
+    {
+      inherit byDriver inputs recorded stale;
+      defaultGroups = lib.optionals (requests.pyproject or null != null) (pyproject.read folder requests.pyproject).defaultGroups;
+      summary = lib.concatStringsSep ", " (
+        reasonsIn "default"
+        ++ lib.concatMap describe (lib.attrNames stale)
+        ++ lib.optional (byDriver != lock.byDriver or [ ]) "byDriver has changed"
+      );
+    };
 in
-if stale == [ ] || lock.version or null != 1 then
-  loadLock file
-else
-  throw "${toString file} is stale: ${lib.concatStringsSep ", " stale}; run 'kiln lock'"
+{
+  inherit inspect;
+  inherit (pyproject) parseToml;
+
+  loadLockFor =
+    requests: file:
+    let
+      lock = if builtins.pathExists file then lib.readJson file else throw "${toString file} does not exist; run 'kiln lock'";
+      inherit (inspect { inherit requests lock; folder = dirOf file; }) summary;
+    in
+    # loadLock says what is wrong with any other version.
+    if !lib.elem (lock.version or null) [ 1 2 ] || summary == "" then
+      loadLock file
+    else
+      throw "${toString file} is stale: ${summary}; run 'kiln lock'";
+}

@@ -50,7 +50,10 @@ let
         map (input: input // { inEnvironment = input.inEnvironment or (linking.asTool input); }) apart.right
       );
       ofParts = attribute: builtins.catAttrs attribute (builtins.catAttrs "inEnvironment" parts);
-      contents = linking.contentsOf (linking.withRequired (requested ++ lib.concatLists (ofParts "requires")));
+      linked = builtins.partition (package: package ? editable) (linking.withRequired (requested ++ lib.concatLists (ofParts "requires")));
+      contents = linking.contentsOf linked.wrong;
+      editables = builtins.catAttrs "editable" linked.right;
+      installer = { kind = "text"; name = "kiln"; files."share/kiln/pep517.py" = builtins.readFile ../python/pep517.py; };
 
       built = unlocked apart.wrong;
       variables =
@@ -66,11 +69,12 @@ let
       // {
         members =
           contents.members
+          ++ lib.optional (editables != [ ]) installer
           ++ lib.uniqueBy builtins.toJSON (
             map (member: member // { yields = true; }) (lib.concatLists (ofParts "members"))
           );
         libraryPackages = import ../binaries/library-packages.nix;
-        shell = {
+        shell = lib.optionalAttrs (editables != [ ]) { inherit editables; } // {
           variables = lib.mapAttrs (_: toVariable) (lib.mergeAttrsList variables);
           overrides = lib.mapAttrs (_: toVariable) shell.env;
           prepend = builtins.zipAttrsWith (_: lib.concatLists) ([ searchPaths ] ++ ofParts "prepend");

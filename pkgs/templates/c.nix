@@ -11,7 +11,7 @@ rec {
   };
   locked = pkgs.loadLockFor requests ./kiln.lock;
 
-  shell = pkgs.mkEnvironment {
+  environmentOf = locked: pkgs.mkEnvironment {
     packages = locked.all ++ [
       pkgs.cmake
       pkgs.ninja
@@ -20,4 +20,8 @@ rec {
     env = { };
     shellHook = "";
   };
+  shell = environmentOf locked;
+  environments = builtins.mapAttrs (_: environmentOf) locked.environments;
+
+  tasks = { };
 }

@@ -12,7 +12,7 @@ rec {
   };
   locked = pkgs.loadLockFor requests ./kiln.lock;
 
-  shell = pkgs.mkEnvironment {
+  environmentOf = locked: pkgs.mkEnvironment {
     packages = locked.all ++ [
       pkgs.cmake
       pkgs.ninja
@@ -27,4 +27,8 @@ rec {
     env = { };
     shellHook = "";
   };
+  shell = environmentOf locked;
+  environments = builtins.mapAttrs (_: environmentOf) locked.environments;
+
+  tasks = { };
 }

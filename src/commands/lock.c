@@ -1,13 +1,25 @@
-#include "src/project/relock.h"
+#include "src/project/change.h"
 #include "src/resolve/package_set.h"
 #include "store/util/text.h"
 
 struct lock_flags {
-    char *file;
     bool update;
     bool check;
-    struct solver_flags solver;
+    struct change_flags change;
 };
+
+static bool check(struct invocation *invocation, const struct change_flags *flags,
+                  struct error *error)
+{
+    AUTO_PROJECT project = {0};
+    if (!project_read(invocation, flags->file, &project, error))
+        return false;
+    bool is_current = relock_check(&project, error);
+    AUTO_JSON *answer = json_pack("{sb ss?}", "current", is_current, "reason", error->message);
+    if (flags->json)
+        json_print(answer);
+    return is_current;
+}
 
 static bool run(struct invocation *invocation, struct error *error)
 {
@@ -19,11 +31,8 @@ static bool run(struct invocation *invocation, struct error *error)
     }
     if (flags->update && flags->check)
         return error_set(error, "--check changes nothing, so it cannot go with --update");
-    AUTO_PROJECT project = {0};
-    if (!project_read(invocation, flags->file, &project, error))
-        return false;
     if (flags->check)
-        return relock_check(&project, error);
+        return check(invocation, &flags->change, error);
 
     AUTO_STRINGS names = {0};
     VECTOR_EACH (name, &invocation->operands)
@@ -32,19 +41,17 @@ static bool run(struct invocation *invocation, struct error *error)
     bool everything = flags->update && invocation->operands.count == 0;
     struct updates updates = {everything, everything || names.count < invocation->operands.count,
                               names};
-    return relock(invocation, &flags->solver, &project, &updates, error);
+    return project_change(invocation, &flags->change, NULL, updates, error);
 }
 
 static const struct flag flags[] = {
-    {"file", 'f', FLAG_TEXT, offsetof(struct lock_flags, file), "FILE",
-     .help = "lock the requests of NAME.nix, in NAME.lock"},
     {"update", 0, FLAG_SWITCH, offsetof(struct lock_flags, update),
      .help = "move the named packages, or all, to their newest versions"},
     {"check", 0, FLAG_SWITCH, offsetof(struct lock_flags, check),
      .help = "change nothing, and fail if the lock is stale"},
     {.type = FLAG_GROUP,
-     .offset = offsetof(struct lock_flags, solver),
-     .group = solver_flags_table},
+     .offset = offsetof(struct lock_flags, change),
+     .group = change_flags_table},
     {0},
 };
 
@@ -57,7 +64,7 @@ const struct command command_lock = {
         "locked already stay where they still fit, unless they are updated. The name\n"
         "'kiln' stands for kiln's own package set, which the lock pins too.",
     .examples = "kiln lock\n"
-                "kiln lock --update numpy\n"
+                "kiln lock --update numpy --dry-run\n"
                 "kiln lock --update kiln",
     .flags = flags,
     .flags_size = sizeof(struct lock_flags),

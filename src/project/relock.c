@@ -2,64 +2,80 @@
 
 #include <time.h>
 
-#include "src/resolve/lock_file.h"
+#include "src/project/version.h"
 #include "src/resolve/package_set.h"
-#include "store/util/file.h"
+#include "store/util/hash.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
-static json_t *packages_of(const json_t *lock, enum registry registry)
+/* One line that every change of a section changes. So two branches that each solved it conflict in
+ * Git, where their packages would merge into something that no solver chose. */
+static json_t *digest_of(const json_t *environment, enum registry registry)
 {
-    return json_object_get(json_object_get(lock, registries[registry].key), "packages");
+    AUTO_JSON *section = json_copy(json_object_get(environment, registries[registry].key));
+    json_object_del(section, "digest");
+    if (registry == REGISTRY_PYPI)
+        json_object_set(section, "conda", lock_packages(environment, REGISTRY_CONDA));
+    AUTO_FREE char *text = json_dumps(section, JSON_COMPACT | JSON_SORT_KEYS);
+    struct hash hash = hash_of(HASH_SHA256, slice_of(text));
+    return json_stringn(hash_text(&hash, HASH_BASE16).text, 16);
 }
 
-static const char *target_of(const struct requests *requests, enum registry registry)
+/* Fails if the section cannot be what a solver wrote, as after a bad merge. */
+static bool check_section(const json_t *environment, enum registry registry, struct error *error)
 {
-    return requests->targets[registry] ?: registries[registry].default_target;
+    const json_t *section = json_object_get(environment, registries[registry].key);
+    const json_t *packages = lock_packages(environment, registry);
+    JSON_EACH_MEMBER (name, package, packages)
+        JSON_EACH (dependency, json_object_get(package, "depends"))
+            if (!json_object_get(packages, json_string_value(dependency) ?: name))
+                return error_set(error, "needs the package %s but does not list it",
+                                 json_string_value(dependency));
+    const json_t *digest = json_object_get(section, "digest");
+    AUTO_JSON *actual = digest ? digest_of(environment, registry) : NULL;
+    if (json_equal(digest, actual))
+        return true;
+    JSON_EACH (item, json_object_get(section, "requests")) {
+        const char *request = json_string_value(item) ?: "";
+        AUTO_FREE char *name = request_name(registry, request);
+        const char *version = json_text_at(json_object_get(packages, name), "version");
+        if (version && !strchr(request, ';') && !request_is_location(request) &&
+            version_is_excluded(version, registry, request_constraint(registry, request)))
+            return error_set(error, "has %s %s, against the request '%s'", name, version, request);
+    }
+    return !digest || error_set(error, "has %s packages that were edited or merged, not solved",
+                                registries[registry].key);
 }
 
-/* Order and repeats mean nothing in a list of requests. */
-static json_t *request_set(const struct requests *requests, enum registry registry)
+/* A project that pins a package set of that age keeps the only format that the set reads. */
+static bool stays_format_1(const struct project *project, const struct updates *updates)
 {
-    AUTO_STRINGS set = {0};
-    strings_add_all(&set, &requests->lists[registry]);
-    strings_make_set(&set);
-    return json_from_strings(&set);
+    return json_integer_value(json_object_get(project->original_lock, "version")) == 1 &&
+           pin_is_present(project->original_lock) && !updates->package_set;
 }
 
-/* A package that the section needs and does not list, as after a bad merge, or NULL. */
-static const char *find_lost(json_t *packages)
+static bool check_format_1(const struct project *project, struct error *error)
 {
-    const char *name;
-    json_t *package, *dependency;
-    size_t index;
-    json_object_foreach (packages, name, package)
-        json_array_foreach (json_object_get(package, "depends"), index, dependency)
-            if (json_is_string(dependency) &&
-                !json_object_get(packages, json_string_value(dependency)))
-                return json_string_value(dependency);
-    return NULL;
-}
-
-static bool is_current(const json_t *lock, const struct requests *requests, enum registry registry)
-{
-    const json_t *section = json_object_get(lock, registries[registry].key);
-    if (!section || requests->lists[registry].count == 0)
-        return !section && requests->lists[registry].count == 0;
-    AUTO_JSON *wanted = request_set(requests, registry);
-    return json_equal(wanted, json_object_get(section, "requests")) &&
-           text_equal(target_of(requests, registry) ?: "",
-                      json_text_at(section, registries[registry].target_key) ?: "");
+    const char *feature = json_object_get(project->requests, "pyproject")      ? "pyproject"
+                          : json_object_get(project->requests, "environments") ? "environments"
+                                                                               : NULL;
+    JSON_EACH (request, json_object_get(project->requests, "pypi"))
+        if (request_is_location(json_string_value(request)))
+            feature = json_string_value(request);
+    if (!feature)
+        return true;
+    error_set(error, "the package set that %s pins is too old for '%s'",
+              path_base_name(project->lock_file.path), feature);
+    return error_hint(error, "move to this kiln's with 'kiln lock --update " PIN_NAME "'");
 }
 
 /* Adds the packages of the section that are to be updated. */
-static void select_updates(const json_t *lock, const struct updates *updates,
+static void select_updates(const json_t *packages, const struct strings *names,
                            enum registry registry, struct strings *selected)
 {
-    VECTOR_EACH (typed, &updates->names) {
+    VECTOR_EACH (typed, names) {
         AUTO_FREE char *name = request_name(registry, *typed);
-        if (!*request_constraint(registry, *typed) &&
-            json_object_get(packages_of(lock, registry), name))
+        if (!*request_constraint(registry, *typed) && json_object_get(packages, name))
             strings_add(selected, name);
     }
     strings_make_set(selected);
@@ -68,55 +84,70 @@ static void select_updates(const json_t *lock, const struct updates *updates,
 static bool check_update(const json_t *lock, char *typed, struct error *error)
 {
     struct suggestion suggestion = {.typed = typed};
-    for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
-        AUTO_STRINGS selected = {0};
-        select_updates(lock, &(struct updates){.names = {&typed, 1}}, registry, &selected);
-        if (selected.count)
-            return true;
-        const char *name;
-        json_t *package;
-        json_object_foreach (packages_of(lock, registry), name, package)
-            suggestion_offer(&suggestion, name);
+    AUTO_STRINGS environments = {0}, selected = {0};
+    lock_environment_names(lock, &environments);
+    VECTOR_EACH (environment, &environments) {
+        for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
+            const json_t *packages = lock_packages(lock_environment(lock, *environment), registry);
+            select_updates(packages, &(struct strings){&typed, 1, 0}, registry, &selected);
+            JSON_EACH_MEMBER (name, package, packages)
+                suggestion_offer(&suggestion, name);
+        }
     }
+    if (selected.count)
+        return true;
     error_set(error, "cannot update '%s': the lock has no such package", typed);
     return suggestion.best ? error_hint(error, "did you mean '%s'?", suggestion.best)
                            : error_hint(error, "'kiln add' adds a package or changes a constraint");
 }
 
-/* The version and, since conda rebuilds a version many times, the file if that alone differs. */
-static const char *describe(const json_t *package, const json_t *other)
+static bool differ_only_in_requests(const json_t *a, const json_t *b)
 {
-    const char *version = json_text_at(package, "version");
-    bool same = other && text_equal(version, json_text_at(other, "version"));
-    return same ? path_base_name(json_text_at(package, "url")) : version;
+    AUTO_JSON *first = json_copy((json_t *)a);
+    json_object_set(first, "requests", json_object_get(b, "requests"));
+    return json_equal(first, b);
 }
 
-static void report_changes(struct reporter *reporter, const struct requests *requests,
-                           enum registry registry, json_t *before, json_t *after)
+/* What an environment had, and for the rest what the default one has, so that they stay alike. A
+ * conda package for another driver or channel is no guide. */
+static void choose_previous(const struct project *project, const struct relock *relock,
+                            struct solve_request *solve)
 {
-    AUTO_STRINGS names = {0};
-    requests_names(requests, registry, &names);
-    const char *key = registries[registry].key, *name;
-    json_t *package;
-    size_t dependencies = 0;
-    json_object_foreach (after, name, package) {
-        const json_t *old = json_object_get(before, name);
-        bool requested = strings_set_has(&names, name);
-        dependencies += !old && !requested;
-        if (!old)
-            report(reporter, requested ? REPORT_NOTICE : REPORT_DETAIL, "%s: added %s %s", key,
-                   name, describe(package, NULL));
-        else if (!text_equal(json_text_at(old, "url"), json_text_at(package, "url")))
-            report(reporter, REPORT_NOTICE, "%s: changed %s %s -> %s", key, name,
-                   describe(old, package), describe(package, old));
+    const char *key = registries[solve->registry].key;
+    json_t *own =
+        lock_packages(lock_environment(project->lock, solve->environment), solve->registry);
+    json_t *shared = lock_packages(project->lock, solve->registry);
+    solve->previous = json_object();
+    select_updates(own, &relock->updates.names, solve->registry, &solve->updated);
+    if (!relock->updates.everything)
+        json_object_update(solve->previous, own);
+    if (text_equal(solve->environment, DEFAULT_ENVIRONMENT) ||
+        (solve->registry == REGISTRY_CONDA &&
+         !differ_only_in_requests(
+             solve->input, JSON_AT(project->inspection, "inputs", DEFAULT_ENVIRONMENT, key))))
+        return;
+    const json_t *shared_before = lock_packages(project->original_lock, solve->registry);
+    JSON_EACH_MEMBER (name, package, shared) {
+        const json_t *had = json_object_get(solve->previous, name);
+        if (!had || json_equal(had, json_object_get(shared_before, name)))
+            json_object_set(solve->previous, name, package);
     }
-    if (dependencies)
-        report(reporter, REPORT_NOTICE, "%s: added %zu %s", key, dependencies,
-               dependencies == 1 ? "dependency" : "dependencies");
-    json_object_foreach (before, name, package)
-        if (!json_object_get(after, name))
-            report(reporter, REPORT_NOTICE, "%s: removed %s %s", key, name,
-                   describe(package, NULL));
+}
+
+/* The packages of an environment that was solved before this one, for the same input; or NULL. */
+static json_t *find_twin(const struct project *project, const struct strings *environments,
+                         const struct solve_request *solve)
+{
+    const char *key = registries[solve->registry].key;
+    for (char **name = environments->items; !text_equal(*name, solve->environment); name++) {
+        const json_t *other = lock_environment(project->lock, *name);
+        const json_t *conda = lock_packages(other, REGISTRY_CONDA);
+        if (json_equal(solve->input, JSON_AT(project->inspection, "inputs", *name, key)) &&
+            (solve->registry != REGISTRY_PYPI || conda == solve->conda ||
+             json_equal(conda, solve->conda)))
+            return lock_packages(other, solve->registry);
+    }
+    return NULL;
 }
 
 /* Debian's mirrors forget; the date says where its snapshot service still has these files. */
@@ -127,104 +158,161 @@ static json_t *snapshot_date(const json_t *old_section, const json_t *packages, 
     return same ? json_incref(old) : json_string(now);
 }
 
-static bool solve_section(struct solve_request *solve, const struct requests *requests,
-                          json_t *lock, struct error *error)
+static bool solve_section(struct project *project, const struct strings *environments,
+                          const struct solve_request *solve, struct error *error)
 {
-    const struct registry_names *names = &registries[solve->registry];
-    AUTO_JSON *packages = json_object();
-    if (solve->requests->count == 0) {
-        json_object_del(lock, names->key);
-        return true;
-    }
-    if (!solver_solve(solve, packages, error))
+    const char *key = registries[solve->registry].key;
+    json_t *environment = lock_environment(project->lock, solve->environment);
+    json_t *twin = find_twin(project, environments, solve);
+    AUTO_JSON *packages = twin ? json_deep_copy(twin) : json_object();
+    if (!twin && !solver_solve(solve, packages, error))
         return false;
-    json_t *section = json_pack("{so sO ss*}", "requests", request_set(requests, solve->registry),
-                                "packages", packages, names->target_key, solve->target);
+    json_t *section =
+        json_deep_copy(JSON_AT(project->inspection, "recorded", solve->environment, key));
+    json_object_set(section, "packages", packages);
     if (solve->registry == REGISTRY_DEBIAN)
         json_object_set_new(
             section, "snapshot",
-            snapshot_date(json_object_get(lock, names->key), packages, solve->date));
-    json_object_set_new(lock, names->key, section);
+            snapshot_date(json_object_get(environment, key), packages, solve->date));
+    json_object_set_new(environment, key, section);
+    json_object_set_new(section, "digest", digest_of(environment, solve->registry));
     return true;
 }
 
-static bool solve_sections(struct invocation *invocation, const struct solver_flags *flags,
-                           const struct requests *requests, const struct updates *updates,
-                           json_t *lock, struct error *error)
+static bool solve_environment(struct project *project, struct relock *relock,
+                              const struct strings *environments, const char *name,
+                              struct error *error)
 {
-    VECTOR_EACH (name, &updates->names)
-        if (!check_update(lock, *name, error))
-            return false;
-    for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++)
-        VECTOR_EACH (request, &requests->lists[registry])
-            if (!request_check(registry, *request, error))
-                return false;
-
     char date[sizeof "20261225T000000Z"];
     strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    AUTO_JSON *before = json_copy(lock);
-    const json_t *conda_before = packages_of(before, REGISTRY_CONDA);
+    json_t *environment =
+        lock_environment(project->lock, name)
+            ?: json_object_at(json_object_at(project->lock, "environments"), name);
+    AUTO_JSON *conda_before = json_incref(lock_packages(environment, REGISTRY_CONDA));
     for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
+        const char *key = registries[registry].key;
         AUTO_SOLVE_REQUEST solve = {
-            .invocation = invocation,
-            .flags = flags,
+            .invocation = project->invocation,
+            .flags = relock->flags,
             .registry = registry,
-            .requests = &requests->lists[registry],
-            .target = target_of(requests, registry),
+            .environment = name,
+            .folder = project->folder,
+            .input = JSON_AT(project->inspection, "inputs", name, key),
             .date = date,
-            .previous = updates->everything ? NULL : packages_of(lock, registry),
-            .conda = packages_of(lock, REGISTRY_CONDA),
+            .conda = lock_packages(environment, REGISTRY_CONDA),
+            .pins = relock->pins,
+            .wheels_only = stays_format_1(project, &relock->updates),
+            .advice = &relock->advice,
         };
-        requests_names(requests, registry, &solve.requested);
-        select_updates(lock, updates, registry, &solve.updated);
-        bool ground_moved = registry == REGISTRY_PYPI && !json_equal(conda_before, solve.conda) &&
-                            (conda_before || solve.conda);
-        if ((updates->everything || solve.updated.count || ground_moved ||
-             !is_current(lock, requests, registry) || find_lost(packages_of(lock, registry))) &&
-            !solve_section(&solve, requests, lock, error))
+        if (!solve.input) {
+            json_object_del(environment, key);
+            continue;
+        }
+        choose_previous(project, relock, &solve);
+        AUTO_ERROR unsound = {0};
+        bool ground_moved = registry == REGISTRY_PYPI && (conda_before || solve.conda) &&
+                            !json_equal(conda_before, solve.conda);
+        if ((relock->updates.everything || solve.updated.count || ground_moved ||
+             json_array_size(JSON_AT(project->inspection, "stale", name, key)) ||
+             !check_section(environment, registry, &unsound)) &&
+            !solve_section(project, environments, &solve, error))
             return false;
     }
-    for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++)
-        report_changes(invocation->reporter, requests, registry, packages_of(before, registry),
-                       packages_of(lock, registry));
     return true;
+}
+
+static bool solve_environments(struct project *project, struct relock *relock, struct error *error)
+{
+    VECTOR_EACH (name, &relock->updates.names)
+        if (!check_update(project->original_lock, *name, error))
+            return false;
+    AUTO_STRINGS names = {0}, locked = {0};
+    lock_environment_names(project->requests, &names);
+    lock_environment_names(project->lock, &locked);
+    VECTOR_EACH (name, &locked)
+        if (!strings_contain(&names, *name))
+            json_object_del(json_object_get(project->lock, "environments"), *name);
+    json_object_set(project->lock, "byDriver", json_object_get(project->inspection, "byDriver"));
+    if (!json_array_size(json_object_get(project->lock, "byDriver")))
+        json_object_del(project->lock, "byDriver");
+    if (names.count == 1)
+        json_object_del(project->lock, "environments");
+    VECTOR_EACH (name, &names) {
+        if (solve_environment(project, relock, &names, *name, error))
+            continue;
+        relock->environment = text_copy(*name);
+        return name != names.items && error_context(error, "the environment '%s'", *name);
+    }
+    return true;
+}
+
+static void stamp_format(json_t *lock, bool is_format_1)
+{
+    for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
+        json_t *section = json_object_get(lock, registries[registry].key);
+        if (is_format_1)
+            json_object_del(section, "digest");
+        else if (section)
+            json_object_set_new(section, "digest", digest_of(lock, registry));
+    }
+    if (!is_format_1) {
+        json_object_set_new(lock, "version", json_integer(LOCK_VERSION));
+        json_object_set_new(lock, "platform", json_string(LOCK_PLATFORM));
+    }
+}
+
+bool relock_solve(struct project *project, struct relock *relock, struct error *error)
+{
+    bool is_format_1 = stays_format_1(project, &relock->updates);
+    free(TAKE(relock->environment));
+    relock->advice = (struct solver_advice){0};
+    if ((is_format_1 && !check_format_1(project, error)) ||
+        (project->requests && !solve_environments(project, relock, error)))
+        return false;
+    if (json_integer_value(json_object_get(project->lock, "version")) == 1)
+        stamp_format(project->lock, true);
+
+    bool changes =
+        !project->lock_file.original.length || !json_equal(project->lock, project->original_lock);
+    bool wants_pin = project_is_main(project) || pin_is_present(project->lock) ||
+                     (strstr(buffer_text(&project->nix.text), "<kiln>") &&
+                      (changes || relock->updates.package_set));
+    if (wants_pin && (relock->updates.package_set || !pin_is_present(project->lock)) &&
+        !pin_choose(project->lock, error))
+        return false;
+    if (changes || !json_equal(project->lock, project->original_lock))
+        stamp_format(project->lock, is_format_1);
+    return true;
+}
+
+static bool check_lock(const struct project *project, struct error *error)
+{
+    const char *reasons = json_text_at(project->inspection, "summary") ?: "";
+    if (!project->lock_file.original.length)
+        return error_set(error, "does not exist");
+    if (*reasons)
+        return error_set(error, "is stale: %s", reasons);
+    AUTO_STRINGS names = {0};
+    lock_environment_names(project->lock, &names);
+    VECTOR_EACH (name, &names)
+        for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++)
+            if (!check_section(lock_environment(project->lock, *name), registry, error))
+                return false;
+    return !project_is_main(project) || pin_is_present(project->lock) ||
+           error_set(error, "does not pin the package set");
 }
 
 bool relock_check(const struct project *project, struct error *error)
 {
-    AUTO_FREE char *path = lock_file_for(project->file);
-    AUTO_JSON *lock = NULL;
-    if (!lock_file_read(path, &lock, error))
-        return false;
-    const char *reason = NULL, *lost = NULL;
-    for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
-        if (project->has_requests && !is_current(lock, &project->requests, registry))
-            reason = registries[registry].key;
-        lost = lost ?: find_lost(packages_of(lock, registry));
-    }
-    if (!file_exists(AT_FDCWD, path))
-        error_set(error, "%s does not exist", path);
-    else if (reason)
-        error_set(error, "%s is stale: the %s requests have changed", path, reason);
-    else if (lost)
-        error_set(error, "%s needs the package %s but does not list it", path, lost);
-    else if (project_is_pinned(project) && !pin_is_present(lock))
-        error_set(error, "%s does not pin the package set", path);
-    else
+    const char *path = project->lock_file.path;
+    if (!check_lock(project, error))
+        error_set(error, "%s %s", path, error->message);
+    else if (!pin_is_present(project->lock) || pin_check_archive(path, project->lock, error))
         return true;
     return error_hint(error, "run 'kiln lock'");
 }
 
-bool relock(struct invocation *invocation, const struct solver_flags *flags,
-            const struct project *project, const struct updates *updates, struct error *error)
+void relock_free(struct relock *relock)
 {
-    AUTO_FREE char *path = lock_file_for(project->file);
-    AUTO_FREE char *folder = path_parent(path);
-    AUTO_JSON *lock = NULL;
-    return lock_file_read(path, &lock, error) &&
-           (!project->has_requests ||
-            solve_sections(invocation, flags, &project->requests, updates, lock, error)) &&
-           (!project_is_pinned(project) ||
-            pin_record(invocation, folder, updates->package_set, lock, error)) &&
-           lock_file_write(path, lock, error);
+    free(relock->environment);
 }

@@ -89,11 +89,14 @@ static bool find_package_set(void *context, char **path, struct error *error)
 {
     const struct evaluation *evaluation = context;
     *path = NULL;
-    if (evaluation->project_file) {
-        AUTO_FREE char *folder = path_parent(evaluation->project_file);
-        AUTO_FREE char *lock = path_join(folder, PROJECT_LOCK);
+    const char *subject = evaluation->project_file ?: evaluation->flags->file;
+    if (subject && text_ends_with(subject, ".nix") && !strstr(subject, "://")) {
+        AUTO_FREE char *beside = lock_file_for(subject);
+        AUTO_FREE char *lock = NULL;
+        if (!path_absolute(beside, &lock, error))
+            return false;
         host_observe(OBSERVED_CONTENTS, lock);
-        if (!pin_obtain(evaluation->invocation, folder, path, error))
+        if (!pin_obtain(evaluation->invocation, lock, path, error))
             return false;
     }
     return *path || package_set_installed(path, error);

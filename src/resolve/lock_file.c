@@ -6,12 +6,12 @@
 #include "store/util/text.h"
 
 const struct registry_names registries[REGISTRY_COUNT] = {
-    [REGISTRY_CONDA] = {"conda", "conda-forge", "cudaDriver", "cudaDriver", NULL},
-    [REGISTRY_PYPI] = {"pypi", "PyPI", "pythonVersion", "python", NULL},
-    [REGISTRY_DEBIAN] = {"debian", "Debian", "debianSuite", "suite", "trixie"},
+    [REGISTRY_CONDA] = {"conda", "conda-forge"},
+    [REGISTRY_PYPI] = {"pypi", "PyPI"},
+    [REGISTRY_DEBIAN] = {"debian", "Debian"},
 };
 
-enum { LOCK_VERSION = 1, LOCK_LIMIT = 64 << 20 };
+enum { LOCK_LIMIT = 64 << 20 };
 
 char *lock_file_for(const char *nix_file)
 {
@@ -20,20 +20,59 @@ char *lock_file_for(const char *nix_file)
     return text_format("%.*s.lock", SLICE_PRINT(stem));
 }
 
-static bool check_packages(const json_t *lock, const char *path, struct error *error)
+json_t *lock_environment(const json_t *lock, const char *name)
+{
+    return text_equal(name, DEFAULT_ENVIRONMENT) ? (json_t *)lock
+                                                 : JSON_AT(lock, "environments", name);
+}
+
+void lock_environment_names(const json_t *lock, struct strings *names)
+{
+    strings_add(names, DEFAULT_ENVIRONMENT);
+    JSON_EACH_MEMBER (name, environment, json_object_get(lock, "environments"))
+        strings_add(names, name);
+}
+
+json_t *lock_packages(const json_t *environment, enum registry registry)
+{
+    return JSON_AT(environment, registries[registry].key, "packages");
+}
+
+static bool has_source(const json_t *package)
+{
+    return (json_text_at(package, "url") && json_text_at(package, "sha256")) ||
+           (json_text_at(package, "git") && json_text_at(package, "rev")) ||
+           json_text_at(package, "path");
+}
+
+/* Also fills in the packages that the environment shares with the default one. */
+static bool check_environment(const json_t *lock, json_t *environment, const char *path,
+                              struct error *error)
 {
     for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
-        json_t *section = json_object_get(lock, registries[registry].key), *package;
-        json_t *packages = json_object_get(section, "packages");
-        const char *name;
-        if (section && !json_is_object(packages))
-            return error_set(error, "%s: the section '%s' has no packages", path,
-                             registries[registry].key);
-        json_object_foreach (packages, name, package)
-            if (!json_text_at(package, "version") || !json_text_at(package, "url") ||
-                !json_text_at(package, "sha256"))
+        const char *key = registries[registry].key;
+        json_t *packages = lock_packages(environment, registry);
+        if (!json_is_object(environment) ||
+            (json_object_get(environment, key) && !json_is_object(packages)))
+            return error_set(error, "%s: the section '%s' has no packages", path, key);
+        JSON_EACH_MEMBER (name, package, packages) {
+            json_t *shared = json_object_get(lock_packages(lock, registry), name);
+            if (json_is_string(package) && shared)
+                json_object_set(packages, name, package = shared);
+            if (!json_text_at(package, "version") || !has_source(package))
                 return error_set(error, "%s: '%s' lacks its version, url or sha256", path, name);
+        }
     }
+    return true;
+}
+
+static bool check_packages(json_t *lock, const char *path, struct error *error)
+{
+    if (!check_environment(lock, lock, path, error))
+        return false;
+    JSON_EACH_MEMBER (name, environment, json_object_get(lock, "environments"))
+        if (!check_environment(lock, environment, path, error))
+            return false;
     return true;
 }
 
@@ -61,6 +100,10 @@ bool lock_file_read(const char *path, json_t **lock, struct error *error)
                   version, LOCK_VERSION);
         return error_hint(error, "upgrade kiln");
     }
+    const char *platform = json_text_at(parsed, "platform") ?: LOCK_PLATFORM;
+    if (!text_equal(platform, LOCK_PLATFORM))
+        return error_set(error, "%s is for %s, and this kiln installs only for " LOCK_PLATFORM,
+                         path, platform);
     if (version < 1)
         error_set(error, "%s is not a lock file: it has no format version", path);
     if (version < 1 || !check_packages(parsed, path, error))
@@ -69,14 +112,17 @@ bool lock_file_read(const char *path, json_t **lock, struct error *error)
     return true;
 }
 
-bool lock_file_write(const char *path, const json_t *lock, struct error *error)
+char *lock_file_text(const json_t *lock)
 {
-    AUTO_JSON *present = NULL;
-    if (!lock_file_read(path, &present, error))
-        return false;
-    if (file_exists(AT_FDCWD, path) && json_equal(present, lock))
-        return true;
-    AUTO_FREE char *dumped = json_dumps(lock, JSON_INDENT(2) | JSON_SORT_KEYS);
-    AUTO_FREE char *text = text_format("%s\n", dumped);
-    return file_replace(AT_FDCWD, path, slice_of(text), 0666, true, error);
+    AUTO_JSON *brief = json_deep_copy(lock);
+    JSON_EACH_MEMBER (title, environment, json_object_get(brief, "environments")) {
+        for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
+            json_t *packages = lock_packages(environment, registry);
+            JSON_EACH_MEMBER (name, package, packages)
+                if (json_equal(package, json_object_get(lock_packages(lock, registry), name)))
+                    json_object_set_new(packages, name, json_string(DEFAULT_ENVIRONMENT));
+        }
+    }
+    AUTO_FREE char *dumped = json_dumps(brief, JSON_INDENT(2) | JSON_SORT_KEYS);
+    return text_format("%s\n", dumped);
 }

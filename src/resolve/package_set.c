@@ -67,11 +67,18 @@ static bool has_hash(const struct buffer *nar, const struct hash *expected)
     return hash_equal(&found, expected);
 }
 
-/* Fails unless the archive in `folder` holds the set with this hash. */
-static bool read_archive(const char *folder, const struct hash *hash, struct buffer *nar,
+static char *archive_for(const char *lock_file)
+{
+    struct slice stem = slice_of(lock_file);
+    slice_skip_suffix(&stem, ".lock");
+    return text_format("%.*s-pkgs.nar.zst", SLICE_PRINT(stem));
+}
+
+/* Fails unless the lock's archive holds the set with this hash. */
+static bool read_archive(const char *lock_file, const struct hash *hash, struct buffer *nar,
                          struct error *error)
 {
-    AUTO_FREE char *path = path_join(folder, PIN_ARCHIVE);
+    AUTO_FREE char *path = archive_for(lock_file);
     AUTO_BUFFER packed = {0};
     AUTO_CODEC *codec = NULL;
     struct buffer_sink sink = buffer_sink(nar, SET_LIMIT);
@@ -84,9 +91,9 @@ static bool read_archive(const char *folder, const struct hash *hash, struct buf
     return has_hash(nar, hash) || error_set(error, "'%s' holds another package set", path);
 }
 
-static bool write_archive(const char *folder, const struct buffer *nar, struct error *error)
+static bool write_archive(const char *lock_file, const struct buffer *nar, struct error *error)
 {
-    AUTO_FREE char *path = path_join(folder, PIN_ARCHIVE);
+    AUTO_FREE char *path = archive_for(lock_file);
     AUTO_BUFFER packed = {0};
     AUTO_CODEC *codec = NULL;
     struct buffer_sink sink = buffer_sink(&packed, SET_LIMIT);
@@ -112,12 +119,12 @@ static bool add_to_store(struct store *store, const struct buffer *nar, const st
 }
 
 /* From the project's archive, from this kiln if it has the same set, or from a binary cache. */
-static bool fetch_set(struct invocation *invocation, struct store *store, const char *folder,
+static bool fetch_set(struct invocation *invocation, struct store *store, const char *lock_file,
                       const struct hash *hash, char *path, struct error *error)
 {
     AUTO_BUFFER archived = {0}, installed = {0};
     AUTO_ERROR ignored = {0};
-    if (read_archive(folder, hash, &archived, error))
+    if (read_archive(lock_file, hash, &archived, error))
         return add_to_store(store, &archived, hash, error);
     AUTO_ERROR missing = TAKE(*error);
     if (archive_installed(&installed, &ignored) && has_hash(&installed, hash))
@@ -125,13 +132,16 @@ static bool fetch_set(struct invocation *invocation, struct store *store, const 
     struct derived_paths wanted = {.items = &(struct derived_path){.path = path}, .count = 1};
     if (invocation_realise(invocation, &wanted, &ignored))
         return true;
-    error_set(error, "cannot get the package set that " PROJECT_LOCK " pins, %s: %s",
+    AUTO_FREE char *archive = archive_for(lock_file);
+    error_set(error, "cannot get the package set that %s pins, %s: %s", path_base_name(lock_file),
               hash_text(hash, HASH_SRI).text, missing.message);
-    return error_hint(error, "restore " PIN_ARCHIVE " from version control, or move the project to "
-                             "this kiln's set with 'kiln lock --update " PIN_NAME "'");
+    return error_hint(error,
+                      "restore %s from version control, or move the project to this kiln's set "
+                      "with 'kiln lock --update " PIN_NAME "'",
+                      path_base_name(archive));
 }
 
-static bool obtain(struct invocation *invocation, const char *folder, const struct hash *hash,
+static bool obtain(struct invocation *invocation, const char *lock_file, const struct hash *hash,
                    struct store_path *path, struct error *error)
 {
     struct store *store = NULL;
@@ -141,60 +151,68 @@ static bool obtain(struct invocation *invocation, const char *folder, const stru
            invocation_store(invocation, &store, error) &&
            store_add_temporary_root(store, path->text, error) &&
            store_is_valid(store, path->text, &valid, error) &&
-           (valid || fetch_set(invocation, store, folder, hash, path->text, error));
+           (valid || fetch_set(invocation, store, lock_file, hash, path->text, error));
 }
 
-bool pin_obtain(struct invocation *invocation, const char *folder, char **path, struct error *error)
+bool pin_obtain(struct invocation *invocation, const char *lock_file, char **path,
+                struct error *error)
 {
-    AUTO_FREE char *file = path_join(folder, PROJECT_LOCK);
     AUTO_JSON *lock = NULL;
     struct hash hash;
     struct store_path obtained;
     *path = NULL;
-    if (!lock_file_read(file, &lock, error))
-        return false;
+    if (!lock_file_read(lock_file, &lock, error)) {
+        /* Beside another file, NAME.lock may be another tool's. */
+        if (text_equal(path_base_name(lock_file), PROJECT_LOCK))
+            return false;
+        error_clear(error);
+    }
     if (!pin_is_present(lock))
         return true;
-    if (!pinned_hash(lock, &hash, error) || !obtain(invocation, folder, &hash, &obtained, error))
+    if (!pinned_hash(lock, &hash, error) || !obtain(invocation, lock_file, &hash, &obtained, error))
         return false;
     *path = text_copy(obtained.text);
     return true;
 }
 
-static bool restore_archive(struct invocation *invocation, const char *folder, const json_t *lock,
-                            struct error *error)
+bool pin_choose(json_t *lock, struct error *error)
 {
-    struct hash hash;
-    struct store_path path;
-    struct store *store = NULL;
-    AUTO_BUFFER present = {0}, nar = {0};
-    AUTO_ERROR ignored = {0};
-    if (!pinned_hash(lock, &hash, error))
-        return false;
-    if (read_archive(folder, &hash, &present, &ignored))
-        return true;
-    if (!obtain(invocation, folder, &hash, &path, error) ||
-        !invocation_store(invocation, &store, error))
-        return false;
-    AUTO_FREE char *tree = store_physical_path(store, path.text);
-    return archive_tree(tree, &nar, error) && write_archive(folder, &nar, error);
-}
-
-bool pin_record(struct invocation *invocation, const char *folder, bool update, json_t *lock,
-                struct error *error)
-{
-    if (pin_is_present(lock) && !update)
-        return restore_archive(invocation, folder, lock, error);
     AUTO_BUFFER nar = {0};
     if (!archive_installed(&nar, error))
         return false;
     struct hash hash = hash_of(HASH_SHA256, buffer_slice(&nar)), before;
     AUTO_ERROR ignored = {0};
-    if (pinned_hash(lock, &before, &ignored) && hash_equal(&before, &hash))
-        return restore_archive(invocation, folder, lock, error);
-    report(invocation->reporter, REPORT_NOTICE, "pinned the package set of kiln " KILN_VERSION);
-    json_object_set_new(
-        lock, "packageSet",
-        json_pack("{ss ss}", "narHash", hash_text(&hash, HASH_SRI).text, "version", KILN_VERSION));
-    return write_archive(folder, &nar, error);
+    if (!pinned_hash(lock, &before, &ignored) || !hash_equal(&before, &hash))
+        json_object_set_new(lock, "packageSet",
+                            json_pack("{ss ss}", "narHash", hash_text(&hash, HASH_SRI).text,
+                                      "version", KILN_VERSION));
+    return true;
+}
+
+bool pin_check_archive(const char *lock_file, const json_t *lock, struct error *error)
+{
+    struct hash hash;
+    AUTO_BUFFER nar = {0};
+    return pinned_hash(lock, &hash, error) && read_archive(lock_file, &hash, &nar, error);
+}
+
+bool pin_write_archive(struct invocation *invocation, const char *lock_file, const json_t *lock,
+                       struct error *error)
+{
+    struct hash hash;
+    struct store_path path;
+    struct store *store = NULL;
+    AUTO_BUFFER installed = {0}, nar = {0};
+    AUTO_ERROR ignored = {0};
+    if (!pinned_hash(lock, &hash, error))
+        return false;
+    if (pin_check_archive(lock_file, lock, &ignored))
+        return true;
+    if (archive_installed(&installed, &ignored) && has_hash(&installed, &hash))
+        return write_archive(lock_file, &installed, error);
+    if (!obtain(invocation, lock_file, &hash, &path, error) ||
+        !invocation_store(invocation, &store, error))
+        return false;
+    AUTO_FREE char *tree = store_physical_path(store, path.text);
+    return archive_tree(tree, &nar, error) && write_archive(lock_file, &nar, error);
 }

@@ -17,14 +17,21 @@ bool package_set_installed(char **directory, struct error *error);
 /* The name that `lock --update` knows the package set by. */
 #define PIN_NAME "kiln"
 
+/* Below, `lock_file` is the path of a NAME.lock, whose archive is NAME-pkgs.nar.zst. */
+
 bool pin_is_present(const json_t *lock);
 
-/* Pins the installed set in `lock`, unless it has a pin and `update` is false, and makes sure that
- * `folder` holds the archive of the pinned set. */
-bool pin_record(struct invocation *invocation, const char *folder, bool update, json_t *lock,
-                struct error *error);
+/* Pins the installed set in `lock`. */
+bool pin_choose(json_t *lock, struct error *error);
 
-/* Puts the set that the lock in `folder` pins into the store, as a temporary root, and gives its
- * logical path; NULL if there is no lock or no pin. */
-bool pin_obtain(struct invocation *invocation, const char *folder, char **path,
+/* Fails unless the archive holds the set that `lock` pins. */
+bool pin_check_archive(const char *lock_file, const json_t *lock, struct error *error);
+
+/* Makes sure that it does. */
+bool pin_write_archive(struct invocation *invocation, const char *lock_file, const json_t *lock,
+                       struct error *error);
+
+/* Puts the pinned set into the store, as a temporary root, and gives its logical path; NULL if
+ * there is no lock or no pin. */
+bool pin_obtain(struct invocation *invocation, const char *lock_file, char **path,
                 struct error *error);

@@ -2,6 +2,8 @@
 
 #include "src/cli/invocation.h"
 #include "src/resolve/evaluation_cache.h"
+#include "src/shell/driver_choice.h"
+#include "src/shell/editables.h"
 #include "src/shell/nix_stdenv.h"
 #include "src/shell/project_roots.h"
 #include "store/format/store_path.h"
@@ -85,16 +87,23 @@ bool development_obtain(struct invocation *invocation, struct development_reques
         error_set(error, "'kiln %s' takes one installable", invocation->command->name);
         return error_hint(error, "a command to run goes after -c");
     }
-    const char *usual = request.with_source ? "devEnvironmentWithSource" : "devEnvironment";
-    const struct installable_request wanted = {
-        request.flags,           request.operands,
-        .first_choice = "shell", .preferred = request.hermetic ? "hermeticEnvironment" : usual,
-        .second_best = usual,    .fallback_set = ENVIRONMENTS_ATTRIBUTE};
     const char *attribute = request.operands->count ? request.operands->items[0] : NULL;
     struct store *store = NULL;
+    AUTO_FREE char *by_driver = NULL;
     if (!invocation_store(invocation, &store, error) ||
-        !installation_locate(invocation, request.flags, attribute, installation, error))
+        !installation_locate(invocation, request.flags, attribute, installation, error) ||
+        (!attribute && installation->file &&
+         !driver_choose_environment(invocation, installation->file, &by_driver, error)))
         return false;
+    /* The driver's choice takes the default one's folder, so that an editor needs only one path. */
+    AUTO_STRINGS chosen = {0};
+    if (by_driver)
+        strings_add_owned(&chosen, text_format(ENVIRONMENTS_ATTRIBUTE ".\"%s\"", by_driver));
+    const char *usual = request.with_source ? "devEnvironmentWithSource" : "devEnvironment";
+    const struct installable_request wanted = {
+        request.flags,           by_driver ? &chosen : request.operands,
+        .first_choice = "shell", .preferred = request.hermetic ? "hermeticEnvironment" : usual,
+        .second_best = usual,    .fallback_set = ENVIRONMENTS_ATTRIBUTE};
     AUTO_FREE char *root = root_name(attribute, request.hermetic);
 
     AUTO_STRINGS paths = {0};
@@ -126,5 +135,8 @@ bool development_obtain(struct invocation *invocation, struct development_reques
     if (!ready)
         keep(invocation, installation, root, path);
     shell_environment_set(environment, "KILN_ENVIRONMENT", path);
-    return true;
+    AUTO_FREE char *project = installation->file ? path_parent(installation->file) : NULL;
+    if (project)
+        shell_environment_set(environment, "KILN_PROJECT_ROOT", project);
+    return editables_install(invocation, installation, environment, request.verify, error);
 }

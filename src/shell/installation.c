@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/resolve/installable.h"
+#include "src/shell/editables.h"
 #include "store/util/file.h"
 #include "store/util/hash.h"
 #include "store/util/path.h"
@@ -159,7 +160,8 @@ bool installation_link(struct invocation *invocation, struct installation *insta
     const struct settings *settings = &invocation->settings;
     struct linker linker = {invocation->store, invocation->reporter,
                             settings->environment.link_mode, .durable = !settings->store.skip_sync};
-    linker.verify = installation_is_current(linker.store, installation, description) && verify;
+    bool is_current = installation_is_current(linker.store, installation, description);
+    linker.verify = is_current && verify;
     AUTO_JSON *before = TAKE(installation->state);
     if (installation->prefix && !check_prefix(installation->prefix, error))
         return false;
@@ -169,6 +171,8 @@ bool installation_link(struct invocation *invocation, struct installation *insta
             return read_only && error_hint(error, "put it elsewhere with --environments-dir");
         error_clear(error);
     }
+    if (!is_current && installation->prefix)
+        editables_remove(installation->prefix);
     if (!environment_link(&linker, description, installation->prefix, &installation->state, error))
         return false;
     installation->written = linker.written;

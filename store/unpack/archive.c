@@ -87,14 +87,13 @@ static bool unpack(const char *archive, const char *kind, int root, struct error
            tree_remove(root, FILE_LIST_NAME, error);
 }
 
-static bool run(const struct builtin_job *job, struct error *error)
+static bool unpack_and_list(const struct builtin_job *job, const char *archive, struct error *error)
 {
     const char *kind = builtin_attribute(job, "kind") ?: "plain";
     bool conda = text_equal(kind, "conda"), debian = text_equal(kind, "debian");
-    AUTO_FREE char *archive = NULL;
     AUTO_FREE char *tree = path_join(job->directory_path, job->entry);
     AUTO_CLOSE int root = -1;
-    if (!obtain(job, &archive, error) || !directory_create(AT_FDCWD, tree, 0755, error) ||
+    if (!directory_create(AT_FDCWD, tree, 0755, error) ||
         !file_open(AT_FDCWD, tree, O_DIRECTORY, &root, error) ||
         !unpack(archive, kind, root, error) ||
         /* Now, so that the commit does not wait for it to reach the disk. */
@@ -111,6 +110,27 @@ static bool run(const struct builtin_job *job, struct error *error)
            file_list_print(tree, listing, &list, error) &&
            file_write(root, FILE_LIST_NAME, buffer_slice(&list), 0644, error);
 }
+
+static bool run(const struct builtin_job *job, struct error *error)
+{
+    AUTO_FREE char *archive = NULL;
+    return obtain(job, &archive, error) && unpack_and_list(job, archive, error);
+}
+
+static bool run_on_stored(const struct builtin_job *job, struct error *error)
+{
+    const char *source = builtin_attribute(job, "src") ?: "";
+    if (!builtin_has_input(job, source))
+        return error_set(error, "its 'src' must be one of its inputs");
+    AUTO_FREE char *archive = store_physical_path(job->store, source);
+    return unpack_and_list(job, archive, error);
+}
+
+/* The same for an archive that is no download, such as a wheel that kiln built. */
+const struct builtin_builder builtin_stored_archive = {
+    .name = "builtin:stored-archive-1",
+    .run = run_on_stored,
+};
 
 const struct builtin_builder builtin_archive = {
     .name = "builtin:archive-1",

@@ -60,7 +60,7 @@ assert_locked() {
 }
 
 shell_derivation() {
-    "${1:-kiln}" eval --raw shell.drvPath
+    "${1:-kiln}" eval --raw shell.hermeticEnvironment.drvPath
 }
 
 @test "packages of all three registries are locked by hash, without hosts, and then run" {
@@ -188,7 +188,7 @@ LIST
 @test "a damaged, conflicted or newer lock is left alone" {
     kiln init
     local case
-    for case in '{"version": 2}|upgrade kiln' '{"version": 1|version control' $'{\n<<<<<<< HEAD\n|merge conflict'; do
+    for case in '{"version": 3}|upgrade kiln' '{"version": 1|version control' $'{\n<<<<<<< HEAD\n|merge conflict'; do
         printf %s "${case%|*}" >kiln.lock
         run -1 kiln lock
         assert_contains "$output" "${case#*|}"
@@ -203,7 +203,7 @@ LIST
     kiln add -f set.nix --pypi 'app; os_name == "posix"'
     printf '%s\r\n' '{' '  requests = {' '    pypi = [ "app; os_name == \"posix\"" ];' '    conda = [ # [' \
         '      "tool" # why' '      /* "x" */ "libz"  # last' '      "python"' '    ];' '  };' '}' | diff - set.nix
-    assert_equal "$(jq -c keys set.lock)" '["conda","pypi","version"]'
+    assert_equal "$(jq -c keys set.lock)" '["conda","platform","pypi","version"]'
 
     echo '{ requests.conda = [ "libz" ] ++ [ ]; }' >set.nix
     run -1 kiln add -f set.nix tool
@@ -229,9 +229,9 @@ LIST
     kiln init
     assert_locked pypi "app2=1.0 base-lib=1.0"
     rm kiln.*
-    printf 'app\n-e .\n' >requirements.txt
+    printf 'app\n--global-option=fast\n' >requirements.txt
     run -1 kiln init
-    assert_contains "$output" "requirements.txt:2: '-e .' does not name a PyPI package"
+    assert_contains "$output" "requirements.txt:2: kiln cannot honour the option '--global-option'"
     [[ ! -e kiln.nix && ! -e kiln.lock ]]
 }
 
@@ -277,7 +277,7 @@ LIST
     echo '(import <kiln> { }).examples.hello' >kiln.nix
     run -1 kiln lock --check
     kiln lock
-    assert_equal "$(jq -c keys kiln.lock)" '["packageSet","version"]'
+    assert_equal "$(jq -c keys kiln.lock)" '["packageSet","platform","version"]'
     assert_contains "$(kiln eval --raw --apply '_: toString <kiln>')" -kiln-pkgs
     run -1 kiln add tool
     assert_contains "$output" "no attribute 'requests'"

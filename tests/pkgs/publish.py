@@ -55,6 +55,7 @@ def pypi(root, name, version, depends):
             f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
         )
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+        wheel.writestr(f"{about}/RECORD", "")
     file = f"{module}-{version}-py3-none-any.whl"
     save(root / "pypi" / name / file, packed.getvalue())
     with (root / "pypi" / name / "index.html").open("a") as page:

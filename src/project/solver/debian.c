@@ -1,5 +1,9 @@
 /* Debian, through apt, on a system that has nothing installed. A suite has one version of each
  * package, so there is nothing to prefer: the solution is the suite as it is today. */
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/file.h>
+
 #include "src/project/solver/solver_run.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
@@ -42,6 +46,12 @@ static bool configure(struct solver_run *run, const char *suite, struct error *e
                   "  Sandbox::User root; Update::Error-Mode any; };\n"
                   "Acquire::Languages none; Debug::NoLocking true;\n",
                   run->scratch, run->scratch, state, state);
+    const struct fetch_settings *fetch = &run->solve->invocation->settings.fetch;
+    if (fetch->stalled_download_timeout)
+        buffer_format(&settings, "Acquire::http::Timeout %" PRIu64 ";\n",
+                      fetch->stalled_download_timeout);
+    if (run->solve->invocation->settings.cache.refresh)
+        buffer_append_text(&settings, "Acquire::http::No-Cache true;\n");
     if (run->certificates)
         buffer_format(&settings, "Acquire::https::CaInfo \"%s\";\n", run->certificates);
     strings_add_owned(&run->variables, text_format("APT_CONFIG=%s/apt.conf", run->scratch));
@@ -89,7 +99,7 @@ static void read_choices(struct slice output, struct strings *choices)
 static bool choose(const struct solver_run *run, struct strings *choices, struct error *error)
 {
     AUTO_STRINGS relations = {0};
-    VECTOR_EACH (request, run->solve->requests)
+    VECTOR_EACH (request, &run->requests)
         add_relations(&relations, *request);
     strings_make_set(&relations);
     AUTO_SOLVER_OUTPUT answer = {0};
@@ -157,23 +167,61 @@ static void add_depends(const json_t *record, const char *field, const struct ma
     }
 }
 
-bool solve_debian(struct solver_run *run, json_t *packages, struct error *error)
+/* apt's indexes are ours alone for as long as `guard` is open. */
+static bool update_indexes(struct solver_run *run, int *guard, struct error *error)
 {
-    const char *suite = run->solve->target;
+    const char *suite = json_text_at(run->solve->input, "suite") ?: "";
     if (!*suite || suite[strspn(suite, "abcdefghijklmnopqrstuvwxyz-")]) {
         error_set(error, "'%s' is not the name of a Debian suite", suite);
         return error_hint(error, "write a code name, as in debianSuite = \"trixie\";");
     }
-    AUTO_SOLVER_OUTPUT update = {0}, show = {0};
-    AUTO_STRINGS choices = {0};
+    AUTO_FREE char *lock_file = path_join(run->cache, "lock");
+    if (!file_open(AT_FDCWD, lock_file, O_RDWR | O_CREAT, guard, error))
+        return false;
+    if (flock(*guard, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        report(run->solve->invocation->reporter, REPORT_NOTICE, "waiting for another kiln's apt");
+    if (flock(*guard, LOCK_EX) != 0)
+        return error_system(error, "cannot lock '%s'", lock_file);
+    AUTO_SOLVER_OUTPUT update = {0};
     if (!configure(run, suite, error) ||
         (!run->solve->invocation->settings.fetch.offline &&
          !solver_run_program(run, (const char *[]){"apt-get", "update", "-qq", NULL}, NULL, &update,
                              error)))
         return false;
-    if (update.status != 0)
-        return solver_run_unreachable(run, buffer_slice(&update.stderr_text), error);
-    if (!choose(run, &choices, error) ||
+    return update.status == 0 ||
+           solver_run_unreachable(run, buffer_slice(&update.stderr_text), error);
+}
+
+bool list_debian(struct solver_run *run, const struct strings *names, json_t *versions,
+                 struct error *error)
+{
+    AUTO_BUFFER pattern = {0};
+    VECTOR_EACH (name, names) {
+        buffer_append_text(&pattern, pattern.length ? "$|^" : "^");
+        for (const char *letter = *name; *letter; letter++)
+            buffer_format(&pattern, *letter == '*' ? ".%c" : "[%c]", *letter);
+    }
+    buffer_append_char(&pattern, '$');
+    AUTO_CLOSE int guard = -1;
+    AUTO_SOLVER_OUTPUT found = {0};
+    const char *search[] = {"apt-cache", "search", "--names-only", "--full", pattern.data, NULL};
+    if (!update_indexes(run, &guard, error) ||
+        !solver_run_program(run, search, NULL, &found, error))
+        return false;
+    AUTO_JSON *records = read_records(buffer_slice(&found.output));
+    JSON_EACH (record, records)
+        json_array_append(json_array_at(versions, json_text_at(record, "Package") ?: ""),
+                          json_object_get(record, "Version"));
+    return found.status == 0 ||
+           solver_run_unreachable(run, buffer_slice(&found.stderr_text), error);
+}
+
+bool solve_debian(struct solver_run *run, json_t *packages, struct error *error)
+{
+    AUTO_CLOSE int guard = -1;
+    AUTO_SOLVER_OUTPUT show = {0};
+    AUTO_STRINGS choices = {0};
+    if (!update_indexes(run, &guard, error) || !choose(run, &choices, error) ||
         !solver_run_program(run, (const char *[]){"apt-cache", "show", NULL}, &choices, &show,
                             error))
         return false;
@@ -186,10 +234,12 @@ bool solve_debian(struct solver_run *run, json_t *packages, struct error *error)
     size_t index;
     const json_t *record;
     json_array_foreach (records, index, record) {
+        const char *file = json_text_at(record, "Filename");
+        AUTO_FREE char *url = file ? text_format("mirror://debian/%s", file) : NULL;
         struct locked_package package = {
             .name = json_text_at(record, "Package"),
             .version = json_text_at(record, "Version"),
-            .path = json_text_at(record, "Filename"),
+            .url = url,
             .sha256 = json_text_at(record, "SHA256"),
         };
         add_depends(record, "Pre-Depends", &providers, &package.depends);
