@@ -46,7 +46,7 @@ foreach(library bdw-gc jansson libcrypto libseccomp libsodium libzstd sqlite3)
   endif()
 endforeach()
 # These are loaded on first use (store/util/library.h), so only their headers matter here.
-pkg_check_modules(on_demand REQUIRED libarchive libcurl libedit libisal liblzma yaml-0.1)
+pkg_check_modules(on_demand REQUIRED libarchive libcurl libedit libisal liblzma yaml-0.1 zlib)
 include_directories(SYSTEM ${on_demand_INCLUDE_DIRS})
 
 include(cmake/layer.cmake)

@@ -33,6 +33,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps cannot see the libraries that are loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "ca-certificates, libarchive13, libbz2-1.0, libcurl4, libedit2, libisal2, liblzma5, libyaml-0-2")
+    "ca-certificates, libarchive13, libbz2-1.0, libcurl4, libedit2, libisal2, liblzma5, libyaml-0-2, zlib1g")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
 include(CPack)

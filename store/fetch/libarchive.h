@@ -5,6 +5,7 @@
 #include <archive_entry.h>
 
 #include "store/util/library.h"
+#include "store/util/slice.h"
 
 /* clang-format off */
 #define LIBARCHIVE_FUNCTIONS(F) \
@@ -26,6 +27,12 @@ LIBRARY_DECLARE(libarchive, LIBARCHIVE_FUNCTIONS);
 /* A reader, not yet open, of tar archives under any usual compression. The library must be loaded.
  */
 struct archive *libarchive_tar_reader(void);
+
+/* The same, of any bytes, as one entry. */
+struct archive *libarchive_raw_reader(void);
+
+/* Lends the next piece of an entry that has no holes; it is empty at the end. */
+bool libarchive_next_piece(struct archive *reader, struct slice *piece);
 
 void libarchive_free(struct archive **reader);
 #define AUTO_ARCHIVE CLEANUP(libarchive_free) struct archive

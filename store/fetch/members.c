@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "store/fetch/decompressor.h"
 #include "store/fetch/libarchive.h"
 #include "store/util/interrupt.h"
 #include "store/util/text.h"
@@ -74,17 +75,43 @@ static bool visit_all(struct archive *reader, locale_t locale, archive_visitor *
     }
 }
 
+static la_ssize_t read_unpacked(struct archive *reader, void *decompressor, const void **data)
+{
+    AUTO_ERROR error = {0};
+    struct slice piece;
+    if (!decompressor_next(decompressor, &piece, &error)) {
+        libarchive.archive_set_error(reader, EIO, "%s", error.message);
+        return ARCHIVE_FATAL;
+    }
+    *data = piece.data;
+    return (la_ssize_t)piece.length;
+}
+
+static bool visit_tar(struct source *packed, archive_visitor *visit, void *context,
+                      struct error *error)
+{
+    AUTO_DECOMPRESSOR *decompressor = decompressor_new(packed);
+    AUTO_ARCHIVE *reader = libarchive_tar_reader();
+    if (libarchive.archive_read_open(reader, decompressor, NULL, read_unpacked, NULL) != ARCHIVE_OK)
+        return fail(reader, error);
+    return visit_all(reader, tar_locale, visit, context, error) &&
+           (decompressor_finish(decompressor, error) ||
+            error_context(error, "the archive is damaged"));
+}
+
 static bool visit_file(int file, enum container container, archive_visitor *visit, void *context,
                        struct error *error)
 {
-    AUTO_ARCHIVE *reader =
-        container == CONTAINER_TAR ? libarchive_tar_reader() : libarchive.archive_read_new();
-    if (container == CONTAINER_DEB)
-        libarchive.archive_read_support_format_ar(reader);
-    else if (container != CONTAINER_TAR)
-        libarchive.archive_read_support_format_zip(reader);
     if (lseek(file, 0, SEEK_SET) != 0)
         return error_system(error, "cannot read it");
+    struct file_source whole = file_source(file, "the archive");
+    if (container == CONTAINER_TAR)
+        return visit_tar(&whole.source, visit, context, error);
+    AUTO_ARCHIVE *reader = libarchive.archive_read_new();
+    if (container == CONTAINER_DEB)
+        libarchive.archive_read_support_format_ar(reader);
+    else
+        libarchive.archive_read_support_format_zip(reader);
     if (libarchive.archive_read_open_fd(reader, file, STREAM_CHUNK_SIZE) != ARCHIVE_OK)
         return fail(reader, error);
     return visit_all(reader, container == CONTAINER_ZIP ? zip_locale : tar_locale, visit, context,
@@ -124,17 +151,24 @@ static bool count_conda_member(void *context, const struct archive_member *membe
     return true;
 }
 
-static la_ssize_t read_outer(struct archive *inner, void *outer, const void **data)
+/* The contents of one member of a package. */
+struct member_source {
+    struct source source;
+    struct archive *outer;
+    struct slice_source piece;
+    bool ended;
+};
+
+static bool read_outer(struct source *source, void *data, size_t capacity, size_t *length,
+                       struct error *error)
 {
-    size_t length = 0;
-    la_int64_t offset = 0;
-    int status = ARCHIVE_OK;
-    while (status == ARCHIVE_OK && length == 0)
-        status = libarchive.archive_read_data_block(outer, data, &length, &offset);
-    if (status == ARCHIVE_OK || status == ARCHIVE_EOF)
-        return status == ARCHIVE_OK ? (la_ssize_t)length : 0;
-    libarchive.archive_set_error(inner, EIO, "%s", libarchive.archive_error_string(outer) ?: "");
-    return ARCHIVE_FATAL;
+    struct member_source *member = CONTAINER_OF(source, struct member_source, source);
+    if (member->piece.rest.length == 0 && !member->ended &&
+        !libarchive_next_piece(member->outer, &member->piece.rest))
+        return error_set(error, "%s",
+                         libarchive.archive_error_string(member->outer) ?: "cut short");
+    member->ended = member->piece.rest.length == 0;
+    return source_read(&member->piece.source, data, capacity, length, error);
 }
 
 static bool visit_control(void *context, const struct archive_member *member, struct error *error)
@@ -156,12 +190,9 @@ static bool unwrap(void *context, const struct archive_member *member, struct er
         wrapping->payloads++;
     else if (debian ? !control : !is_conda_information(member->path))
         return true;
-    AUTO_ARCHIVE *inner = libarchive_tar_reader();
-    if (libarchive.archive_read_open(inner, member->reader, NULL, read_outer, NULL) != ARCHIVE_OK)
-        return fail(inner, error);
-    if (control)
-        return visit_all(inner, tar_locale, visit_control, wrapping, error);
-    return visit_all(inner, tar_locale, wrapping->visit, wrapping->context, error);
+    struct member_source inner = {{read_outer}, member->reader, .piece = slice_source(SLICE(""))};
+    return control ? visit_tar(&inner.source, visit_control, wrapping, error)
+                   : visit_tar(&inner.source, wrapping->visit, wrapping->context, error);
 }
 
 static bool identify(int file, enum container *container, struct error *error)

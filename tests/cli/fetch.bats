@@ -227,3 +227,23 @@ assert_nothing_stored() {
     assert_requests . 2
     assert_equal "$(requests | grep -o 'port=[0-9]*' | sort -u | wc -l)" 1
 }
+
+@test "an archive whose checksum is wrong or cut off is refused, under every compression" {
+    local method
+    unpack() { kiln eval --raw --expr "builtins.readFile (builtins.fetchTarball \"file://$PWD/$1\" + \"/file\")"; }
+    # Padding keeps the checksum far from the last entry, where a reader of tar would stop.
+    tar --blocking-factor=2048 -cf plain.tar web
+    for method in gzip xz bzip2 zstd; do
+        $method -1 <plain.tar >good
+        unpack good | cmp - web/file
+        head -c -3 good >short
+        run -1 unpack short
+        assert_contains "$output" damaged
+        python3 -c 'import sys; data = bytearray(open("good", "rb").read()); data[int(sys.argv[1])] ^= 1; open("bad", "wb").write(data)' \
+            "$([[ $method == gzip || $method == xz ]] && echo -8 || echo -3)"
+        run -1 unpack bad
+        assert_contains "$output" damaged
+    done
+    { head -c 70000 plain.tar | gzip && tail -c +70001 plain.tar | gzip && head -c 100 /dev/zero; } >members
+    unpack members | cmp - web/file
+}
