@@ -9,6 +9,36 @@
 
 enum { LARGEST_FILE = 1 << 20 };
 
+/* What comes along, unseen, when text is copied from a web page or a chat. */
+static const char *const invisible[] = {"\u00a0", "\u2002", "\u2003", "\u2007", "\u2009", "\u200b",
+                                        "\u200e", "\u202f", "\u2060", "\u3000", "\ufeff"};
+
+static struct slice trim(struct slice text)
+{
+    for (size_t before = 0; before != text.length;) {
+        before = text.length;
+        text = slice_trim(text);
+        for (size_t i = 0; i < ARRAY_LENGTH(invisible); i++) {
+            slice_skip_prefix(&text, invisible[i]);
+            slice_skip_suffix(&text, invisible[i]);
+        }
+    }
+    return text;
+}
+
+/* Within a value, such a character may be part of a file's name, so it stays. */
+static void warn_of_lookalikes(const char *value, const char *origin, struct reporter *reporter)
+{
+    bool hidden = false;
+    for (size_t i = 0; i < ARRAY_LENGTH(invisible); i++)
+        hidden |= strstr(value, invisible[i]) != NULL;
+    if (hidden)
+        report(reporter, REPORT_WARNING,
+               "%s: the value holds a no-break space or another invisible character", origin);
+    if (text_starts_with(value, "\u201c") || text_starts_with(value, "\u2018"))
+        report(reporter, REPORT_WARNING, "%s: curly quotes are part of the value", origin);
+}
+
 /* "Max_Jobs" means "max-jobs". */
 static char *canonical_name(struct slice name)
 {
@@ -22,6 +52,7 @@ bool configuration_set(struct settings *settings, struct slice name, const char 
                        const char *origin, struct reporter *reporter, struct error *error)
 {
     AUTO_FREE char *canonical = canonical_name(name);
+    warn_of_lookalikes(value, origin, reporter);
     struct flag_use use = flag_find(all_settings, settings, slice_of(canonical));
     if (use.flag && flag_arity(use.flag) <= 1)
         return flag_apply(use, &value, error) || error_context(error, "%s: %s", origin, canonical);
@@ -63,20 +94,20 @@ bool configuration_parse(struct settings *settings, struct slice text, const cha
     slice_skip_prefix(&text, "\xef\xbb\xbf");
     size_t number = 1;
     for (struct slice line; slice_next_line(&text, &line); number++) {
-        line = slice_trim(line);
+        line = trim(line);
         AUTO_FREE char *place = text_format("%s:%zu", origin, number);
         /* Checked first, since a comment would swallow the rest of such a file. */
         if (memchr(line.data, '\r', line.length))
             return error_set(error, "%s: lines end in CR alone; save it with LF or CRLF", place);
-        line = slice_trim(without_comment(line));
+        line = trim(without_comment(line));
         if (line.length == 0)
             continue;
         struct slice name;
         struct slice value;
         if (!slice_cut(line, '=', &name, &value) || name.length == 0)
             return error_set(error, "%s: expected 'name = value'", place);
-        AUTO_FREE char *unquoted = slice_copy(without_quotes(slice_trim(value)));
-        if (!configuration_set(settings, slice_trim(name), unquoted, place, reporter, error))
+        AUTO_FREE char *unquoted = slice_copy(without_quotes(trim(value)));
+        if (!configuration_set(settings, trim(name), unquoted, place, reporter, error))
             return false;
     }
     return true;
@@ -107,19 +138,28 @@ static bool load_files(struct settings *settings, struct reporter *reporter, str
            load_file(settings, own, false, reporter, error);
 }
 
-static bool load_variable(const struct flag *flag, void *field, void *error)
+struct variable_loader {
+    struct reporter *reporter;
+    struct error *error;
+};
+
+static bool load_variable(const struct flag *flag, void *field, void *context)
 {
     AUTO_FREE char *variable = text_format("KILN_%s", flag->name);
     for (char *letter = variable; *letter; letter++)
         *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
+    const struct variable_loader *loader = context;
     const char *value = getenv(variable);
+    if (value)
+        warn_of_lookalikes(value, variable, loader->reporter);
     return !value || !*value || flag_arity(flag) > 1 ||
-           flag_apply((struct flag_use){.flag = flag, .field = field}, &value, error) ||
-           error_context(error, "%s", variable);
+           flag_apply((struct flag_use){.flag = flag, .field = field}, &value, loader->error) ||
+           error_context(loader->error, "%s", variable);
 }
 
 bool configuration_load(struct settings *settings, struct reporter *reporter, struct error *error)
 {
     return load_files(settings, reporter, error) &&
-           flags_each(all_settings, settings, load_variable, error);
+           flags_each(all_settings, settings, load_variable,
+                      &(struct variable_loader){reporter, error});
 }

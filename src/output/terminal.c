@@ -41,17 +41,33 @@ static size_t escape_end(struct slice text, size_t start)
     return i;
 }
 
+/* How many bytes the UTF-8 character that starts `text` has; 0 if none does. */
+static size_t character_length(struct slice text)
+{
+    unsigned char first = text.data[0];
+    size_t length = first < 0x80 ? 1 : first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+    for (size_t i = 1; i < length; i++)
+        if (i == text.length || (text.data[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
 void terminal_append_printable(struct buffer *output, struct slice text, size_t columns)
 {
     for (size_t i = 0; i < text.length; i++) {
-        unsigned char byte = text.data[i];
-        if (byte == '\x1b') {
+        if (text.data[i] == '\x1b') {
             i = escape_end(text, i);
-        } else if ((byte >= ' ' && byte != 0x7f) || byte == '\n' || byte == '\t') {
-            bool starts_character = (byte & 0xc0) != 0x80;
-            if (starts_character && columns-- == 0)
-                return;
-            buffer_append_char(output, (char)byte);
+            continue;
         }
+        struct slice character = {text.data + i, text.length - i};
+        character.length = character_length(character) ?: 1;
+        i += character.length - 1;
+        /* 0x80 to 0x9f are controls too, whether as bytes or as U+0080 to U+009F. */
+        unsigned char code = character.data[character.length == 2 && character.data[0] == '\xc2'];
+        if ((code < ' ' && code != '\n' && code != '\t') || (code >= 0x7f && code < 0xa0))
+            continue;
+        if (columns-- == 0)
+            return;
+        buffer_append_slice(output, character);
     }
 }
