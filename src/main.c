@@ -6,6 +6,7 @@
 #include "src/cli/help.h"
 #include "src/cli/manual.h"
 #include "store/util/interrupt.h"
+#include "store/util/lock_wait.h"
 
 static bool answer(struct invocation *invocation, const struct parsed_arguments *parsed,
                    struct error *error)
@@ -29,8 +30,9 @@ static bool run(const char *const *arguments, struct invocation *invocation, str
 {
     struct parsed_arguments parsed = {0};
     bool succeeded = configuration_load(&invocation->settings, invocation->reporter, error) &&
-                     arguments_parse(arguments, invocation, &parsed, error) &&
-                     answer(invocation, &parsed, error);
+                     arguments_parse(arguments, invocation, &parsed, error);
+    lock_wait_set_limit(invocation->settings.store.lock_timeout);
+    succeeded = succeeded && answer(invocation, &parsed, error);
     free(parsed.family);
     if ((fflush(stdout) != 0 || ferror(stdout)) && succeeded)
         return error_system(error, "cannot write to standard output");

@@ -26,6 +26,12 @@ const char *download_link(const struct string *key)
     return user_cache_path("downloads", key->bytes, &link, &ignored) ? host_adopt(link) : NULL;
 }
 
+static bool is_on_disk(symbol path)
+{
+    char *text = (char *)symbol_text(path);
+    return store_has_files(host.options.store, &(struct strings){&text, .count = 1});
+}
+
 symbol download_recall(const char *link, uint64_t lifetime)
 {
     char *target = NULL;
@@ -33,8 +39,10 @@ symbol download_recall(const char *link, uint64_t lifetime)
         !file_read_link(AT_FDCWD, link, &target, &host.error))
         return 0;
     symbol path = symbol_from(host_adopt(target));
-    return store_path_is_well_formed(slice_of(symbol_text(path))) && object_is_present(path) ? path
-                                                                                             : 0;
+    return store_path_is_well_formed(slice_of(symbol_text(path))) && object_is_present(path) &&
+                   is_on_disk(path)
+               ? path
+               : 0;
 }
 
 symbol download_remember(const char *link, char *text)
@@ -115,7 +123,7 @@ symbol host_download(const struct host_download *download)
                 string_format("%d %s %s", download->unpack, download->name, download->url));
         path = download_recall(link, download_lifetime());
     }
-    if (path)
+    if (path && is_on_disk(path))
         return path;
     char *text = NULL;
     host_check(fetch(download, &text, &host.error));

@@ -23,12 +23,14 @@ static const struct flag store_settings_table[] = {
      .help = "'wal', or 'rollback' for a network file system; 'auto' chooses"},
     {"skip-sync", 0, FLAG_SWITCH, STORE(skip_sync),
      .help = "do not wait for the disk; a power cut may then damage the store"},
+    {"lock-timeout", 0, FLAG_DURATION, STORE(lock_timeout), "TIME", "1h",
+     .help = "give up on a lock that another process holds for so long"},
     {0},
 };
 
 #define EVAL(name) offsetof(struct eval_settings, name)
 
-static const struct flag eval_settings_table[] = {
+const struct flag eval_settings_table[] = {
     {"show-trace", 0, FLAG_SWITCH, EVAL(show_trace),
      .help = "show every frame of an evaluation error"},
     {"trace-verbose", 0, FLAG_SWITCH, EVAL(trace_verbose),

@@ -27,3 +27,4 @@ struct settings {
 };
 
 extern const struct flag all_settings[];
+extern const struct flag eval_settings_table[]; /* the part that describes `eval` */

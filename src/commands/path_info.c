@@ -4,7 +4,6 @@
 #include "src/resolve/chosen_paths.h"
 #include "store/local/store.h"
 #include "store/util/json.h"
-#include "store/util/map.h"
 #include "store/util/text.h"
 
 struct path_info_flags {
@@ -33,63 +32,6 @@ static const struct flag path_info_flags_table[] = {
     {.type = FLAG_GROUP, .offset = FIELD(choice), .group = path_choice_table},
     {0},
 };
-
-/* Closures overlap, so each path is read once, and the walks follow pointers. */
-struct closure_node {
-    uint64_t size;
-    VECTOR(struct closure_node *) references;
-    size_t last_walk;
-};
-
-struct graph {
-    struct map nodes;
-    size_t walks;
-};
-
-static void graph_free(struct graph *graph)
-{
-    VECTOR_EACH (entry, &graph->nodes) {
-        free(((struct closure_node *)entry->value)->references.items);
-        free(entry->value);
-    }
-    map_free(&graph->nodes);
-}
-
-static struct closure_node *graph_node(struct graph *graph, const char *path)
-{
-    struct map_entry *entry = map_insert(&graph->nodes, slice_of(path));
-    if (!entry->value)
-        entry->value = NEW(struct closure_node);
-    return entry->value;
-}
-
-static bool measure_closure(struct store *store, struct graph *graph, const char *path,
-                            uint64_t *size, struct error *error)
-{
-    size_t unread = graph->nodes.count;
-    AUTO_VECTOR(struct closure_node *) stack = {0};
-    VECTOR_PUSH(&stack, graph_node(graph, path));
-    for (; unread < graph->nodes.count; unread++) {
-        struct closure_node *node = graph->nodes.items[unread].value;
-        AUTO_PATH_INFO info = {0};
-        if (!store_query(store, graph->nodes.items[unread].key, &info, NULL, error))
-            return false;
-        node->size = info.nar_size;
-        VECTOR_EACH (reference, &info.references)
-            VECTOR_PUSH(&node->references, graph_node(graph, *reference));
-    }
-    stack.items[0]->last_walk = ++graph->walks;
-    for (*size = 0; stack.count > 0;) {
-        const struct closure_node *node = stack.items[--stack.count];
-        *size += node->size;
-        VECTOR_EACH (reference, &node->references) {
-            if ((*reference)->last_walk != graph->walks)
-                VECTOR_PUSH(&stack, *reference);
-            (*reference)->last_walk = graph->walks;
-        }
-    }
-    return true;
-}
 
 /* NULL if it is not known, or no builder ran. */
 static const char *sandbox_name(const struct path_info *info)
@@ -162,15 +104,16 @@ static bool run(struct invocation *invocation, struct error *error)
             width = strlen(*path);
 
     AUTO_JSON *results = json_object();
-    CLEANUP(graph_free) struct graph graph = {0};
+    AUTO_FREE uint64_t *closure_sizes = memory_zeroed(paths.count + 1, sizeof *closure_sizes);
+    if (flags->closure_size &&
+        !store_closure_sizes(invocation->store, &paths, closure_sizes, error))
+        return false;
     VECTOR_EACH (path, &paths) {
         AUTO_PATH_INFO info = {0};
         bool valid = true;
-        uint64_t closure_size = 0;
+        uint64_t closure_size = closure_sizes[path - paths.items];
         bool may_be_invalid = flags->json || flags->choice.all;
-        if (!store_query(invocation->store, *path, &info, may_be_invalid ? &valid : NULL, error) ||
-            (valid && flags->closure_size &&
-             !measure_closure(invocation->store, &graph, *path, &closure_size, error)))
+        if (!store_query(invocation->store, *path, &info, may_be_invalid ? &valid : NULL, error))
             return false;
         if (flags->json) {
             json_t *result = valid ? describe(&info) : json_null();

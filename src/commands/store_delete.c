@@ -34,10 +34,13 @@ static bool run(struct invocation *invocation, struct error *error)
         !evaluation->expression)
         return error_set(error, "'kiln store delete' needs a path or a package");
     AUTO_STRINGS paths = {0};
+    struct store *store = NULL;
+    if (!invocation_store(invocation, &store, error))
+        return false;
+    store_spend_reserve(store);
     if (!invocation_chosen_paths(invocation, &flags->choice, &paths, error))
         return false;
     /* A fresh handle, since the evaluation's own temporary roots would be in the way. */
-    struct store *store = NULL;
     store_close(&invocation->store);
     bool deleted = invocation_store(invocation, &store, error) &&
                    store_delete(store, &paths, flags->deletion, &flags->collection, error);

@@ -6,16 +6,31 @@
 #include "store/local/gc/roots.h"
 #include "store/local/verify.h"
 
+struct store_repair_flags {
+    bool adopt;
+    struct path_choice choice;
+};
+
+#define FIELD(name) offsetof(struct store_repair_flags, name)
+
+static const struct flag store_repair_flags_table[] = {
+    {"adopt", 0, FLAG_SWITCH, FIELD(adopt),
+     .help = "take back a store whose nix/var is lost; its paths become garbage"},
+    {.type = FLAG_GROUP, .offset = FIELD(choice), .group = path_choice_table},
+    {0},
+};
+
 static bool find_damaged(struct invocation *invocation, struct store *store,
                          struct verification *verification, struct error *error)
 {
-    struct path_choice choice = *(const struct path_choice *)invocation->flags;
+    const struct store_repair_flags *flags = invocation->flags;
+    struct path_choice choice = flags->choice;
     choice.all |= invocation->operands.count == 0 && !choice.standard_input &&
                   !choice.evaluation.file && !choice.evaluation.expression;
     bool rebuilt = false;
     AUTO_PATH_LOCK pause = {0};
     AUTO_STRINGS paths = {0};
-    if ((choice.all && !store_recover(store, &rebuilt, error)) ||
+    if ((choice.all && !store_recover(store, flags->adopt, &rebuilt, error)) ||
         !store_pause_collector(store, &pause, error) ||
         !invocation_chosen_paths(invocation, &choice, &paths, error))
         return false;
@@ -53,7 +68,7 @@ const struct command command_store_repair = {
         "damaged or lost.",
     .examples = "kiln store repair\n"
                 "kiln store repair -r ./result",
-    .flags = path_choice_table,
-    .flags_size = sizeof(struct path_choice),
+    .flags = store_repair_flags_table,
+    .flags_size = sizeof(struct store_repair_flags),
     .run = run,
 };

@@ -1,11 +1,11 @@
 #include "src/export/artifact.h"
 
 #include <stdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "store/local/add.h"
 #include "store/util/file.h"
+#include "store/util/lock_wait.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -112,7 +112,8 @@ bool artifact_index_open(const struct export_job *job, const char *folder, const
         !file_open(AT_FDCWD, place, O_RDONLY | O_DIRECTORY, &lock, error))
         return false;
     /* NFS cannot lock a directory; there, exports to one directory must not overlap. */
-    flock(lock, LOCK_EX);
+    if (!lock_wait_for_file(lock, place, job->request->reporter, error))
+        return false;
     AUTO_BUFFER text = {0};
     AUTO_JSON *json = NULL;
     if (!file_exists(AT_FDCWD, path))

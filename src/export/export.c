@@ -2,6 +2,7 @@
 
 #include "src/export/job.h"
 #include "src/export/settings.h"
+#include "store/local/verify.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -100,6 +101,21 @@ static const struct component *find_own(const struct export_job *job)
     return main;
 }
 
+/* A bill of materials vouches for the hashes that it lists, so it is checked like the rest. */
+static bool check_intact(const struct export_job *job, struct error *error)
+{
+    AUTO_STRINGS paths = {0};
+    AUTO_VERIFICATION verification = {.contents = true};
+    VECTOR_EACH (info, &job->inventory.closure)
+        strings_add(&paths, info->path);
+    if (!store_verify(job->store, &paths, &verification, error))
+        return false;
+    if (verification.damaged.count == 0)
+        return true;
+    error_set(error, "'%s' is damaged", verification.damaged.items[0]);
+    return error_hint(error, "run 'kiln store repair'");
+}
+
 static void job_free(struct export_job *job)
 {
     inventory_free(&job->inventory);
@@ -123,7 +139,7 @@ bool export_package(const struct export_request *request, const struct export_fo
         job.main = inventory_find(&job.inventory, slice_of(first));
         job.own = find_own(&job);
         job.cuda = find_cuda(&job);
-        if (format->write(&job, error))
+        if (check_intact(&job, error) && format->write(&job, error))
             return true;
     }
     return error_context(error, "cannot export '%s' as %s", store_path_name(first), format->name);

@@ -47,11 +47,32 @@ static bool uses_cluster(const struct invocation *invocation)
     return builders && *builders;
 }
 
+/* A valid path whose files were deleted behind kiln's back must not pass for a result. */
+static bool restore_lost(struct invocation *invocation, const struct derived_paths *wanted,
+                         struct error *error)
+{
+    AUTO_STRINGS paths = {0};
+    VECTOR_EACH (each, wanted) {
+        AUTO_DERIVATION_ATTRS attrs = {0};
+        AUTO_ERROR unread = {0};
+        if (!each->is_built)
+            strings_add(&paths, each->path);
+        else if (derivation_attrs_load(invocation->store, each->path, &attrs, &unread))
+            derivation_attrs_output_paths(&attrs, &each->outputs, &paths, &unread);
+    }
+    AUTO_DERIVED_PATHS lost = {0};
+    VECTOR_EACH (path, &paths)
+        if (!store_has_files(invocation->store, &(struct strings){path, .count = 1}))
+            VECTOR_PUSH(&lost, (struct derived_path){.path = text_copy(*path)});
+    return lost.count == 0 || invocation_repair(invocation, &lost, error);
+}
+
 bool invocation_realise(struct invocation *invocation, const struct derived_paths *wanted,
                         struct error *error)
 {
-    return in_build_context(invocation, uses_cluster(invocation) ? cluster_realise : realise,
-                            wanted, error);
+    return uses_cluster(invocation) ? in_build_context(invocation, cluster_realise, wanted, error)
+                                    : in_build_context(invocation, realise, wanted, error) &&
+                                          restore_lost(invocation, wanted, error);
 }
 
 bool invocation_realise_again(struct invocation *invocation, const struct derived_paths *wanted,

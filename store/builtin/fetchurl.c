@@ -66,7 +66,7 @@ static bool fetch_any(const struct builtin_job *job, struct hasher *hasher, stru
     for (char **url = urls.items;; url++) {
         if (fetch_one(job, *url, hasher, error))
             return true;
-        if (!url[1] || interrupt_signal())
+        if (!url[1] || interrupt_is_requested())
             return false;
         report(job->reporter, REPORT_WARNING, "%s; trying the next URL", error->message);
         error_clear(error);

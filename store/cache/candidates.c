@@ -62,7 +62,7 @@ static bool connect_one(void *context, size_t index, struct error *error)
     struct cache_state *origin = &candidates->caches.items[index];
     if (cache_connect(origin->cache, false, error))
         return true;
-    if (candidates->insistent || interrupt_signal())
+    if (candidates->insistent || interrupt_is_requested())
         return false;
     give_up_on(candidates, origin, error);
     return true;
@@ -232,7 +232,7 @@ static bool inquire(struct candidates *candidates, size_t index, const struct ca
     } else if (cache_read_files(origin->cache, &inquiry.files, &failure)) {
         narinfo_cache_note(&candidates->narinfo_cache, origin->cache, &inquiry.files);
     } else {
-        if (candidates->insistent || interrupt_signal())
+        if (candidates->insistent || interrupt_is_requested())
             return error_move(error, &failure);
         give_up_on(candidates, origin, &failure);
         return true;

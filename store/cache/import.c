@@ -85,7 +85,7 @@ static bool unpack_and_check(struct importer *importer, const struct import_job 
 static bool is_local_trouble(const struct error *error)
 {
     int code = error->system_code;
-    return interrupt_signal() || code == ENOSPC || code == EDQUOT || code == EMFILE;
+    return interrupt_is_requested() || code == ENOSPC || code == EDQUOT || code == EMFILE;
 }
 
 /* Succeeds also if the offer turns out bad, and withdraws it. */

@@ -14,7 +14,7 @@
 
 LIBRARY_DEFINE(libcurl, "libcurl.so.4", LIBCURL_FUNCTIONS);
 
-enum { LONGEST_POLL_MS = 1000, WIDTH_LIMIT = 256, NETRC_LIMIT = 1 << 20 };
+enum { WIDTH_LIMIT = 256, NETRC_LIMIT = 1 << 20 };
 
 /* A set of open connections, which one thread drives at a time. */
 struct transfer_lane {
@@ -207,6 +207,8 @@ static bool conclude_ended(struct request_batch *batch, int64_t *wait, struct er
     for (struct transfer *slot = lane->slots; slot < lane->slots + lane->width; slot++) {
         if (!slot->exchange)
             continue;
+        if (!interrupt_check_silence(slot->heard_at, error))
+            return false;
         int64_t left = (slot->resume_at ?: transfer_deadline(slot)) - now;
         if (left <= 0 && !slot->resume_at &&
             !conclude(batch, slot, CURLE_OPERATION_TIMEDOUT, error))
@@ -222,7 +224,7 @@ static bool drive(struct request_batch *batch, struct error *error)
     CURLM *multi = batch->lane->multi;
     while (batch->finished < batch->count) {
         int running = 0;
-        int64_t wait = LONGEST_POLL_MS;
+        int64_t wait = INTERRUPT_POLL_MS;
         if (!interrupt_check(error) || !start_due(batch, error) ||
             !check_multi(libcurl.curl_multi_perform(multi, &running), error) ||
             !conclude_ended(batch, &wait, error))

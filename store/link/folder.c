@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <sodium.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "store/link/cursor.h"
 #include "store/link/leftovers.h"
 #include "store/util/file.h"
+#include "store/util/lock_wait.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -51,11 +51,8 @@ bool folder_lock(const char *records, struct reporter *reporter, int *lock, stru
         if (!directory_create(AT_FDCWD, records, 0777, error) ||
             !file_open(AT_FDCWD, file, O_RDWR | O_CREAT, lock, error))
             return false;
-        if (flock(*lock, LOCK_EX | LOCK_NB) != 0) {
-            report(reporter, REPORT_NOTICE, "waiting for another kiln, which holds '%s'", file);
-            if (flock(*lock, LOCK_EX) != 0)
-                return error_system(error, "cannot lock '%s'", file);
-        }
+        if (!lock_wait_for_file(*lock, file, reporter, error))
+            return false;
         struct stat status;
         if (fstat(*lock, &status) != 0 || status.st_nlink > 0)
             return true;
@@ -155,10 +152,11 @@ static void compare(struct folder_change *change)
         add_record(&change->meanwhile, unknown, *name);
 }
 
+/* A manifest that a power cut emptied would forget which files are to be removed. */
 static bool begin(const struct folder_change *change, struct error *error)
 {
-    return file_replace(change->records, MANIFEST, buffer_slice(&change->meanwhile), 0666, false,
-                        error) &&
+    return file_replace(change->records, MANIFEST, buffer_slice(&change->meanwhile), 0666,
+                        change->update->durable, error) &&
            tree_remove(change->records, FOLDER_STATE, error);
 }
 
@@ -244,6 +242,6 @@ bool folder_update(const struct layout *layout, struct folder_update *update, st
     /* After a power cut, the manifest must not vouch for copies that never reached the disk. */
     if (update->durable && copies && syncfs(change.folder) != 0)
         return error_system(error, "cannot write to the disk of '%s'", update->folder);
-    return file_replace(change.records, MANIFEST, buffer_slice(&change.finished), 0666, false,
-                        error);
+    return file_replace(change.records, MANIFEST, buffer_slice(&change.finished), 0666,
+                        update->durable, error);
 }

@@ -153,9 +153,11 @@ static bool copy_source(struct store *store, const struct store_source *source, 
         return false;
     /* A build without the sandbox may be writing this very path in its final place. */
     AUTO_PATH_LOCK lock = {0};
-    if (!path_lock_wait(store, &(struct strings){&info.path, .count = 1}, &lock, error) ||
-        !store_commit(store, &(struct store_entry){&info, tree, .replace = source->repair}, 1,
-                      error))
+    const struct strings paths = {&info.path, .count = 1};
+    if (!path_lock_wait(store, &paths, &lock, error))
+        return false;
+    bool replace = source->repair || !store_has_files(store, &paths);
+    if (!store_commit(store, &(struct store_entry){&info, tree, replace}, 1, error))
         return false;
     *path = TAKE(info.path);
     return true;
@@ -177,7 +179,7 @@ static bool add_source(struct store *store, const struct store_source *source, c
         !store_add_temporary_root(store, predicted, error) ||
         !store_is_valid(store, predicted, &valid, error))
         return false;
-    if (!valid)
+    if (!valid || !store_has_files(store, &(struct strings){&predicted, .count = 1}))
         return copy_source(store, source, path, error);
     *path = TAKE(predicted);
     return true;

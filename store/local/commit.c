@@ -127,13 +127,13 @@ static bool lock_places(const struct group *group, int *locks, struct error *err
     if (!range_locks_open(group->store, locks, error))
         return false;
     if (count > SINGLE_LOCK_LIMIT)
-        return range_lock_wait(*locks, LOCK_PLACEMENT, LOCK_EXCLUSIVE, error);
+        return range_lock_wait(group->store, *locks, LOCK_PLACEMENT, LOCK_EXCLUSIVE, error);
     struct lock_range ranges[SINGLE_LOCK_LIMIT];
     for (size_t i = 0; i < count; i++)
         ranges[i] = lock_range_of_path(LOCK_PLACEMENT, group->items.items[i].info->path);
     qsort(ranges, count, sizeof *ranges, compare_ranges);
     for (size_t i = 0; i < count; i++)
-        if (!range_lock_wait(*locks, ranges[i], LOCK_EXCLUSIVE, error))
+        if (!range_lock_wait(group->store, *locks, ranges[i], LOCK_EXCLUSIVE, error))
             return false;
     return true;
 }
@@ -209,7 +209,7 @@ static bool sync_replacements(struct group *group, struct error *error)
 {
     AUTO_STRINGS trees = {0};
     VECTOR_EACH (item, &group->items)
-        if (item->id)
+        if (item->id && item->tree)
             strings_add(&trees, item->tree);
     return trees.count == 0 || durable_sync(group->store, &trees, group->size.entries, error);
 }
@@ -306,11 +306,22 @@ bool store_commit(struct store *store, const struct store_entry *entries, size_t
     return store_commit_or_blame(store, entries, count, &culprit, error);
 }
 
+/* Whether a text's file is absent or was cut short, which costs far less to tell than its hash. */
+static bool is_lost(const struct store *store, const struct store_text *text)
+{
+    struct stat status;
+    return fstatat(store->at_store, store_path_base_name(text->path), &status,
+                   AT_SYMLINK_NOFOLLOW) != 0 ||
+           (size_t)status.st_size != text->contents.length;
+}
+
 bool store_add_texts(struct store *store, const struct store_text *texts, size_t count,
                      struct error *error)
 {
     if (count == 0)
         return true;
+    if (!store_prepare(store, error))
+        return false;
     /* These infos only borrow. */
     AUTO_FREE struct path_info *infos = memory_zeroed(count, sizeof *infos);
     CLEANUP(group_free) struct group group = {.store = store};
@@ -319,7 +330,8 @@ bool store_add_texts(struct store *store, const struct store_text *texts, size_t
         infos[i].content_address = (char *)texts[i].content_address;
         if (texts[i].references)
             infos[i].references = *texts[i].references;
-        VECTOR_PUSH(&group.items, (struct item){&infos[i], .contents = texts[i].contents});
+        VECTOR_PUSH(&group.items, (struct item){&infos[i], .contents = texts[i].contents,
+                                                .replace = is_lost(store, &texts[i])});
     }
     if (!root_items(&group, error))
         return false;

@@ -46,7 +46,8 @@ struct store_text {
     const char *content_address;      /* as in path_info, or NULL */
 };
 
-/* Like store_commit, for thousands of files in a call. */
+/* Like store_commit, for thousands of files in a call. A valid one that is lost is written again.
+ */
 bool store_add_texts(struct store *store, const struct store_text *texts, size_t count,
                      struct error *error);
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "store/util/file.h"
-#include "store/util/interrupt.h"
 #include "store/util/text.h"
 
 #define SCHEMA_VERSION 1
@@ -46,7 +45,7 @@ bool database_error_is_damage(const struct error *error)
     return error->system_code == EUCLEAN;
 }
 
-static bool fail(const struct database *database, int status, struct error *error)
+static bool fail(struct database *database, int status, struct error *error)
 {
     const char *reason = sqlite3_errmsg(database->connection);
     switch (status) {
@@ -55,8 +54,8 @@ static bool fail(const struct database *database, int status, struct error *erro
     case SQLITE_ERROR: /* our statements are sound, so the schema is not */
         return database_damaged(database->file, reason, error);
     case SQLITE_BUSY:
-        if (!interrupt_check(error))
-            return false;
+        if (database->gave_up.message)
+            return error_move(error, &database->gave_up);
         break;
     case SQLITE_FULL:
         errno = ENOSPC;
@@ -78,12 +77,15 @@ static bool run_script(struct database *database, const char *script, struct err
     return status == SQLITE_OK || fail(database, status, error);
 }
 
-/* Writers queue for a lock of ours, so this sees only brief events such as checkpoints. */
+/* Writers queue for a lock of ours, so this sees only brief events such as checkpoints, and other
+ * programs that have the database open. */
 static int wait_while_busy(void *context, int attempts)
 {
-    (void)context;
-    usleep(attempts < 50 ? 200 * (attempts + 1) : 10000);
-    return !interrupt_signal();
+    struct database *database = context;
+    if (attempts == 0)
+        database->wait = (struct lock_wait){
+            database->wait.reporter, .subject = "another process to leave the store's database"};
+    return lock_wait_pause(&database->wait, &database->gave_up);
 }
 
 bool database_is_blank(struct database *database, bool *blank, struct error *error)
@@ -100,15 +102,16 @@ bool database_is_blank(struct database *database, bool *blank, struct error *err
     return error_hint(error, "upgrade kiln, or choose another store with --store");
 }
 
-bool database_open(struct database *database, const char *file, bool durable, bool *blank,
-                   struct error *error)
+bool database_open(struct database *database, const char *file, bool durable,
+                   struct reporter *reporter, bool *blank, struct error *error)
 {
-    *database = (struct database){.file = text_copy(file), .durable = durable};
+    *database =
+        (struct database){.file = text_copy(file), .durable = durable, .wait.reporter = reporter};
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     int status = sqlite3_open_v2(file, &database->connection, flags, NULL);
     if (status != SQLITE_OK)
         return fail(database, status, error);
-    sqlite3_busy_handler(database->connection, wait_while_busy, NULL);
+    sqlite3_busy_handler(database->connection, wait_while_busy, database);
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
     /* Debian builds SQLite to overwrite deleted rows, which only costs us time. */
     return database_is_blank(database, blank, error) &&
@@ -161,7 +164,7 @@ void database_fold_log(struct database *database)
         return;
     sqlite3_busy_handler(database->connection, NULL, NULL);
     sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    sqlite3_busy_handler(database->connection, wait_while_busy, NULL);
+    sqlite3_busy_handler(database->connection, wait_while_busy, database);
 }
 
 bool database_check(struct database *database, struct error *error)
@@ -186,6 +189,7 @@ void database_close(struct database *database)
     free(database->prepared.items);
     sqlite3_close(database->connection);
     free(database->file);
+    error_clear(&database->gave_up);
     *database = (struct database){0};
 }
 

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "store/util/error.h"
+#include "store/util/lock_wait.h"
 #include "store/util/slice.h"
 #include "store/util/vector.h"
 
@@ -22,11 +23,13 @@ struct database {
     bool durable;  /* whether to wait for the disk at all */
     bool unsynced; /* something was committed since database_sync */
     VECTOR(struct prepared) prepared;
+    struct lock_wait wait; /* while it is busy */
+    struct error gave_up;  /* why that wait ended */
 };
 
 /* Creates the file if need be. `blank` says that it has no schema yet. */
-bool database_open(struct database *database, const char *file, bool durable, bool *blank,
-                   struct error *error);
+bool database_open(struct database *database, const char *file, bool durable,
+                   struct reporter *reporter, bool *blank, struct error *error);
 bool database_is_blank(struct database *database, bool *blank, struct error *error);
 bool database_set_journal(struct database *database, enum journal journal, struct error *error);
 bool database_create_schema(struct database *database, struct error *error);

@@ -12,6 +12,8 @@ bool store_read_derivation(struct store *store, const char *path, struct derivat
     AUTO_BUFFER text = {0};
     if (file_read(AT_FDCWD, file, DERIVATION_SIZE_LIMIT, &text, error))
         return derivation_parse(buffer_slice(&text), path, derivation, error);
-    return error->system_code == ENOENT &&
-           error_set(error, "derivation '%s' is not in the store", path);
+    if (error->system_code != ENOENT)
+        return false;
+    error_set(error, "derivation '%s' is not in the store", path);
+    return error_hint(error, "evaluating its expression writes it");
 }

@@ -44,6 +44,8 @@ struct store {
     enum journal journal;
     bool durable;
     struct reporter *reporter;
+    bool reserve_spent;
+    bool adopts; /* takes the paths of a store without any state for kiln's */
 
     pthread_mutex_t prepare_mutex;
     atomic_bool prepared; /* the rest is usable */
@@ -67,9 +69,8 @@ bool store_open_database(struct store *store, const char *name,
                          bool (*may_create)(struct store *store, struct error *error),
                          struct error *error);
 
-/* The collector needs a little space in order to free any, so some is kept in a file. */
+/* Restores what store_spend_reserve gives up, as far as there is room. */
 void store_keep_reserve(struct store *store);
-void store_spend_reserve_if_full(struct store *store);
 
 /* Finds the store path in a file name, whatever root precedes it: a link stays good when its store
  * is moved, or is reached by another name. */

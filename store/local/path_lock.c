@@ -1,12 +1,9 @@
 #include "store/local/path_lock.h"
 
-#include <poll.h>
-
 #include "store/local/range_lock.h"
 #include "store/util/file.h"
-#include "store/util/interrupt.h"
-
-enum { LONGEST_PAUSE = 100 }; /* milliseconds */
+#include "store/util/lock_wait.h"
+#include "store/util/text.h"
 
 bool path_lock_try(struct store *store, const struct strings *paths, struct path_lock *lock,
                    struct error *error)
@@ -23,15 +20,16 @@ bool path_lock_try(struct store *store, const struct strings *paths, struct path
     return true;
 }
 
-/* It polls, since a thread that waits in the kernel cannot be told of an interrupt. */
 bool path_lock_wait(struct store *store, const struct strings *paths, struct path_lock *lock,
                     struct error *error)
 {
-    for (int pause = 1; path_lock_try(store, paths, lock, error); pause += pause < LONGEST_PAUSE) {
+    AUTO_FREE char *subject =
+        text_format("another process to produce '%s'", paths->count ? paths->items[0] : "");
+    struct lock_wait wait = {store->reporter, .subject = subject};
+    while (path_lock_try(store, paths, lock, error)) {
         if (lock->held)
             return true;
-        poll(&(struct pollfd){.fd = interrupt_descriptor(), .events = POLLIN}, 1, pause);
-        if (!interrupt_check(error))
+        if (!lock_wait_pause(&wait, error))
             return false;
     }
     return false;

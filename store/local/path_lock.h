@@ -16,7 +16,7 @@ struct path_lock {
 bool path_lock_try(struct store *store, const struct strings *paths, struct path_lock *lock,
                    struct error *error);
 
-/* Waits until they are held, or the user interrupts. */
+/* Waits until they are held, as lock_wait.h says. */
 bool path_lock_wait(struct store *store, const struct strings *paths, struct path_lock *lock,
                     struct error *error);
 

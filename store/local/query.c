@@ -1,5 +1,6 @@
 /* Questions about valid paths. */
 #include "store/local/record.h"
+#include "store/util/file.h"
 
 bool store_is_valid(struct store *store, const char *path, bool *valid, struct error *error)
 {
@@ -25,6 +26,14 @@ bool store_select_invalid(struct store *store, const struct strings *paths, stru
         if (!id)
             strings_add(invalid, *path);
     }
+    return true;
+}
+
+bool store_has_files(const struct store *store, const struct strings *paths)
+{
+    VECTOR_EACH (path, paths)
+        if (!file_exists(store->at_store, store_path_base_name(*path)))
+            return false;
     return true;
 }
 

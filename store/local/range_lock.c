@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "store/util/file.h"
-#include "store/util/interrupt.h"
+#include "store/util/lock_wait.h"
 
 static int request(int file, int command, struct lock_range range, short type)
 {
@@ -34,15 +34,27 @@ bool range_lock_try(int file, struct lock_range range, enum lock_mode mode, bool
     return *held || errno == EAGAIN || errno == EACCES || fail(error);
 }
 
-bool range_lock_wait(int file, struct lock_range range, enum lock_mode mode, struct error *error)
+static bool acquire(int file, struct lock_range range, enum lock_mode mode, struct lock_wait wait,
+                    struct error *error)
 {
-    while (request(file, F_OFD_SETLKW, range, mode) != 0) {
-        if (errno != EINTR)
-            return fail(error);
-        if (!interrupt_check(error))
+    for (bool held; range_lock_try(file, range, mode, &held, error);) {
+        if (held)
+            return true;
+        if (!lock_wait_pause(&wait, error))
             return false;
     }
-    return true;
+    return false;
+}
+
+bool range_lock_wait(struct store *store, int file, struct lock_range range, enum lock_mode mode,
+                     struct error *error)
+{
+    const char *subject = range.start == LOCK_USERS.start ? "another kiln to repair the store"
+                          : range.start == LOCK_GATE.start
+                              ? "another kiln to finish with the store's roots"
+                              : "another kiln to finish writing to the store";
+    return acquire(file, range, mode, (struct lock_wait){store->reporter, .subject = subject},
+                   error);
 }
 
 void range_lock_release(int file, struct lock_range range)
@@ -72,10 +84,7 @@ void range_locks_close(int *file)
 bool range_lock_hold(struct store *store, struct lock_range range, enum lock_mode mode,
                      const char *awaits, int *file, struct error *error)
 {
-    bool held = false;
-    if (!range_locks_open(store, file, error) || !range_lock_try(*file, range, mode, &held, error))
-        return false;
-    if (!held)
-        report(store->reporter, REPORT_NOTICE, "waiting for %s", awaits);
-    return held || range_lock_wait(*file, range, mode, error);
+    return range_locks_open(store, file, error) &&
+           acquire(*file, range, mode, (struct lock_wait){store->reporter, .subject = awaits},
+                   error);
 }

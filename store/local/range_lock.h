@@ -29,7 +29,8 @@ bool range_lock_try(int file, struct lock_range range, enum lock_mode mode, bool
                     struct error *error);
 
 /* For locks that are held briefly. */
-bool range_lock_wait(int file, struct lock_range range, enum lock_mode mode, struct error *error);
+bool range_lock_wait(struct store *store, int file, struct lock_range range, enum lock_mode mode,
+                     struct error *error);
 
 void range_lock_release(int file, struct lock_range range);
 

@@ -90,8 +90,11 @@ static bool rename_state(struct store *store, const char *from, const char *to, 
 static bool rebuild(struct store *store, struct error *error)
 {
     CLEANUP(survey_free) struct survey survey = {.store = store};
-    if (file_exists(store->at_state, STATE_RECORD_LOG) &&
-        !record_log_read(store, &survey.infos, error))
+    if (!file_exists(store->at_state, STATE_RECORD_LOG))
+        report(store->reporter, REPORT_WARNING,
+               "the ledger is lost too, so nothing vouches for the store's files: they will be "
+               "fetched or built again, and 'kiln store gc' deletes them");
+    else if (!record_log_read(store, &survey.infos, error))
         return false;
     path_infos_sort(&survey.infos);
     survey.intact = memory_zeroed(survey.infos.count + 1, sizeof *survey.intact);
@@ -111,8 +114,9 @@ static bool rebuild(struct store *store, struct error *error)
            rename_state(store, REBUILT, STATE_DATABASE, error);
 }
 
-bool store_recover(struct store *store, bool *rebuilt, struct error *error)
+bool store_recover(struct store *store, bool adopt, bool *rebuilt, struct error *error)
 {
+    store->adopts = adopt;
     *rebuilt = false;
     if (store_check_database(store, error))
         return record_log_rewrite(store, error);

@@ -3,19 +3,23 @@
  *     +PATH         a temporary root
  *     -PATH         a path that is being deleted
  *     @PID START    a process that keeps the session alive even if it closes the file
+ *     =REALM        where that process is, on the line before it
  */
 #include "store/local/session.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "store/local/commit.h"
 #include "store/local/gc/roots.h"
 #include "store/local/invalid_paths.h"
+#include "store/local/process_identity.h"
 #include "store/local/range_lock.h"
 #include "store/local/transaction.h"
 #include "store/util/file.h"
+#include "store/util/file_system.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -24,6 +28,8 @@
 
 /* Above the descriptors that shell scripts name. */
 enum { INHERITED_DESCRIPTOR = 100 };
+
+enum { OUT_OF_SIGHT_SECONDS = 7 * 24 * 60 * 60 };
 
 static bool create_file(struct store *store, struct error *error)
 {
@@ -86,7 +92,8 @@ bool store_add_temporary_roots(struct store *store, const struct strings *paths,
     }
     if (lines.length == 0)
         return true;
-    if (!start(store, error) || !range_lock_wait(store->locks, LOCK_GATE, LOCK_SHARED, error))
+    if (!start(store, error) ||
+        !range_lock_wait(store, store->locks, LOCK_GATE, LOCK_SHARED, error))
         return false;
     bool added = append(store, &lines, error);
     /* NFS sends a file's writes to the server whenever any range of it is unlocked. */
@@ -112,25 +119,6 @@ bool session_note_deletions(struct store *store, const struct strings *paths, st
     return append(store, &lines, error);
 }
 
-/* "PID START", which no later process shares; NULL unless the process is running. */
-static char *process_identity(uint64_t process)
-{
-    enum { STATE_FIELD = 3, START_FIELD = 22, STATUS_LIMIT = 4096 }; /* as in proc(5) */
-    AUTO_FREE char *path = text_format("/proc/%u/stat", (unsigned)process);
-    AUTO_BUFFER status = {0};
-    AUTO_ERROR ignored = {0};
-    buffer_reserve(&status, STATUS_LIMIT);
-    if (!file_read(AT_FDCWD, path, STATUS_LIMIT, &status, &ignored))
-        return NULL;
-    const char *name_end = memrchr(status.data, ')', status.length);
-    struct slice rest = slice_of(name_end ? name_end + 1 : "");
-    struct slice word = {0};
-    for (int field = STATE_FIELD; field <= START_FIELD; field++)
-        if (!slice_next_word(&rest, &word) || (field == STATE_FIELD && slice_is(word, "Z")))
-            return NULL;
-    return text_format("%u %.*s", (unsigned)process, SLICE_PRINT(word));
-}
-
 bool store_keep_roots_after_exec(struct store *store, struct error *error)
 {
     if (!store->session.name)
@@ -139,8 +127,11 @@ bool store_keep_roots_after_exec(struct store *store, struct error *error)
         return false;
     database_fold_log(&store->database);
     WITH_MUTEX(&store->session.mutex);
-    AUTO_FREE char *identity = process_identity((uint64_t)getpid());
+    AUTO_FREE char *identity = process_identity();
+    AUTO_FREE char *realm = process_realm();
     AUTO_BUFFER line = {0};
+    if (realm)
+        add_line(&line, '=', realm);
     if (identity)
         add_line(&line, '@', identity);
     if (!append(store, &line, error))
@@ -186,7 +177,7 @@ void staging_free(struct staging *staging)
 bool sessions_close_gate(struct store *store, int *gate, struct error *error)
 {
     return range_locks_open(store, gate, error) &&
-           range_lock_wait(*gate, LOCK_GATE, LOCK_EXCLUSIVE, error);
+           range_lock_wait(store, *gate, LOCK_GATE, LOCK_EXCLUSIVE, error);
 }
 
 /* A directory that nothing has needed yet is empty. */
@@ -222,13 +213,20 @@ static unsigned leading_number(struct slice text)
     return (unsigned)strtoul(text.data, NULL, 10);
 }
 
-static bool has_living_process(struct slice lines)
+/* One in another container, or on another machine, cannot be asked. Its roots last for a while. */
+static bool has_living_process(int file, struct slice lines)
 {
+    struct slice realm = {0};
     for (struct slice line; slice_next_line(&lines, &line);) {
+        if (slice_skip_prefix(&line, "="))
+            realm = line;
         if (!slice_skip_prefix(&line, "@"))
             continue;
-        AUTO_FREE char *identity = process_identity(leading_number(line));
-        if (identity && slice_is(line, identity))
+        enum process_presence presence = process_find(line, realm, file_system_is_local(file));
+        struct stat status;
+        if (presence == PROCESS_RUNNING ||
+            (presence == PROCESS_OUT_OF_SIGHT && fstat(file, &status) == 0 &&
+             time(NULL) - status.st_mtime < OUT_OF_SIGHT_SECONDS))
             return true;
     }
     return false;
@@ -262,7 +260,7 @@ bool sessions_each_root(struct store *store, temporary_root_visitor *visit, void
         bool locked = file >= 0 && range_lock_is_taken(file, LOCK_SESSION);
         if (file >= 0 && !read_session(file, &lines, error))
             return false;
-        if (locked || has_living_process(buffer_slice(&lines)))
+        if (locked || has_living_process(file, buffer_slice(&lines)))
             collect_paths(buffer_slice(&lines), "+", &paths);
         VECTOR_EACH (path, &paths)
             visit(context, *path, leading_number(slice_of(*name)));
@@ -288,7 +286,7 @@ static bool sweep_session(struct store *store, const char *name, struct error *e
         return true;
     if (!read_session(file, &lines, error))
         return false;
-    if (has_living_process(buffer_slice(&lines)))
+    if (has_living_process(file, buffer_slice(&lines)))
         return true;
     if (!range_lock_try(file, LOCK_SWEEPER, LOCK_EXCLUSIVE, &claimed, error))
         return false;

@@ -1,6 +1,5 @@
 /* Opening and creating a store. */
 #include <errno.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "store/local/range_lock.h"
@@ -9,8 +8,6 @@
 #include "store/util/file_system.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
-
-enum { RESERVE_SIZE = 2 << 20 };
 
 static bool parse_journal(const char *name, enum journal *journal, struct error *error)
 {
@@ -92,10 +89,14 @@ void store_close(struct store **store)
     AUTO_FREE struct store *closed = TAKE(*store);
     if (!closed)
         return;
+    bool has_worked = closed->session.name || closed->reserve_spent;
     session_end(closed);
     AUTO_ERROR error = {0};
     if (closed->database.unsynced && !database_sync(&closed->database, &error))
         report_error(closed->reporter, REPORT_WARNING, &error);
+    database_close(&closed->database); /* which frees the room of its log */
+    if (has_worked)
+        store_keep_reserve(closed);
     close_files(closed);
     free(closed->root);
     free(closed->directory);
@@ -142,11 +143,17 @@ static bool check_store_is_empty(struct store *store, struct error *error)
     VECTOR_EACH (name, &names) {
         if (!store_path_from_base_name(slice_of(*name), &path, &ignored))
             continue;
-        if (file_exists(store->at_state, STATE_RECORD_LOG))
+        /* A refused command creates none of these. */
+        if (store->adopts || file_exists(store->at_state, STATE_RECORD_LOG) ||
+            file_exists(store->at_state, STATE_SESSIONS) ||
+            file_exists(store->at_state, STATE_RESERVE))
             return database_damaged(store->database.file, "it is missing or empty", error);
         error_set(error, "'%s' holds paths that kiln did not put there, such as '%s'",
                   store->directory, *name);
-        return refuse_foreign(error);
+        refuse_foreign(error);
+        return error_hint(
+            error, "%s\nif they are kiln's, and '%s' was lost, run 'kiln store repair --adopt'",
+            error->hint, store->state_directory);
     }
     return true;
 }
@@ -170,43 +177,19 @@ bool store_open_database(struct store *store, const char *name,
     AUTO_FREE char *file = path_join(store->state_directory, name);
     AUTO_RANGE_LOCKS creating = -1;
     bool blank = false;
-    if (!database_open(database, file, store->durable, &blank, error))
+    if (!database_open(database, file, store->durable, store->reporter, &blank, error))
         return false;
     if (blank && (!range_locks_open(store, &creating, error) ||
-                  !range_lock_wait(creating, LOCK_WRITER, LOCK_EXCLUSIVE, error) ||
+                  !range_lock_wait(store, creating, LOCK_WRITER, LOCK_EXCLUSIVE, error) ||
                   !database_is_blank(database, &blank, error)))
         return false;
     if ((blank && may_create && !may_create(store, error)) ||
         !database_set_journal(database, choose_journal(store, blank), error) ||
         (blank && !database_create_schema(database, error)))
         return false;
-    if (blank)
+    if (blank && !store->reserve_spent)
         store_keep_reserve(store);
     return true;
-}
-
-static uint64_t free_space(const struct store *store)
-{
-    struct statfs status;
-    return statfs(store->state_directory, &status) == 0 ? status.f_bavail * (uint64_t)status.f_bsize
-                                                        : 0;
-}
-
-void store_keep_reserve(struct store *store)
-{
-    if (free_space(store) < 2 * RESERVE_SIZE)
-        return;
-    AUTO_CLOSE int file =
-        openat(store->at_state, STATE_RESERVE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (file >= 0)
-        posix_fallocate(file, 0, RESERVE_SIZE);
-}
-
-void store_spend_reserve_if_full(struct store *store)
-{
-    AUTO_FREE char *reserve = path_join(store->state_directory, STATE_RESERVE);
-    if (free_space(store) < RESERVE_SIZE)
-        unlink(reserve);
 }
 
 static bool prepare_once(struct store *store, bool *first, struct error *error)
@@ -215,7 +198,7 @@ static bool prepare_once(struct store *store, bool *first, struct error *error)
     if (store->prepared)
         return true;
     if (!store_prepare_directories(store, error) ||
-        !range_lock_wait(store->locks, LOCK_USERS, LOCK_SHARED, error) ||
+        !range_lock_wait(store, store->locks, LOCK_USERS, LOCK_SHARED, error) ||
         !store_open_database(store, STATE_DATABASE, check_store_is_empty, error)) {
         close_files(store);
         return false;

@@ -58,6 +58,9 @@ bool store_is_valid(struct store *store, const char *path, bool *valid, struct e
 bool store_select_invalid(struct store *store, const struct strings *paths, struct strings *invalid,
                           struct error *error);
 
+/* Whether something is on the disk for each of them. Cleaners of scratch space delete old files. */
+bool store_has_files(const struct store *store, const struct strings *paths);
+
 /* If `found` is NULL, a path that is not valid is an error. */
 bool store_query(struct store *store, const char *path, struct path_info *info, bool *found,
                  struct error *error);
@@ -68,6 +71,10 @@ bool store_closure(struct store *store, const struct strings *paths, struct stri
 
 /* The same closure in full, references before their referrers. */
 bool store_query_closure(struct store *store, const struct strings *paths, struct path_infos *infos,
+                         struct error *error);
+
+/* Gives, for each of `paths`, the sum of the NAR sizes in its closure; 0 if it is not valid. */
+bool store_closure_sizes(struct store *store, const struct strings *paths, uint64_t *sizes,
                          struct error *error);
 
 /* Adds every valid path to the set `paths`. */

@@ -16,13 +16,12 @@ bool transaction_read(struct store *store, struct transaction *transaction, stru
     return store_prepare(store, error) && begin(store, false, transaction, error);
 }
 
-/* Writers sleep in the kernel until it is their turn, where SQLite would have them poll. */
 bool transaction_write(struct store *store, struct transaction *transaction, struct error *error)
 {
     if (!store_prepare(store, error))
         return false;
     pthread_mutex_lock(&store->writer_mutex);
-    if (range_lock_wait(store->locks, LOCK_WRITER, LOCK_EXCLUSIVE, error))
+    if (range_lock_wait(store, store->locks, LOCK_WRITER, LOCK_EXCLUSIVE, error))
         return begin(store, true, transaction, error);
     pthread_mutex_unlock(&store->writer_mutex);
     return false;

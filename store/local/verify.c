@@ -5,6 +5,7 @@
 #include "store/format/nar.h"
 #include "store/local/transaction.h"
 #include "store/util/file.h"
+#include "store/util/interrupt.h"
 
 static bool check_presence(struct store *store, const char *path, struct error *reason)
 {
@@ -51,8 +52,13 @@ static bool verify_path(void *context, size_t index, struct error *error)
         return false;
     struct activity *activity = activity_start(run->store->reporter, ACTIVITY_CHECK, path);
     AUTO_ERROR reason = {0};
-    if (!(verification->contents ? store_contents_match(run->store, &info, &reason)
-                                 : check_presence(run->store, path, &reason)))
+    bool intact = verification->contents ? store_contents_match(run->store, &info, &reason)
+                                         : check_presence(run->store, path, &reason);
+    if (!intact && !interrupt_check(error)) {
+        activity_finish(activity, false);
+        return false;
+    }
+    if (!intact)
         note_fault(run, &verification->damaged, path, "damaged", &reason);
     if (verification->trusts && !verification->trusts(verification->context, &info, &reason))
         note_fault(run, &verification->untrusted, path, "not trusted", &reason);

@@ -29,5 +29,6 @@ bool store_check_database(struct store *store, struct error *error);
 
 /* If the database is damaged or lost, waits until no other process uses the store and builds a new
  * one. Only paths whose closures are intact are valid afterwards, and `rebuilt` is set. No other
- * thread may use the handle meanwhile, and its temporary roots may be dropped. */
-bool store_recover(struct store *store, bool *rebuilt, struct error *error);
+ * thread may use the handle meanwhile, and its temporary roots may be dropped. With `adopt`, it
+ * also takes a store that shows no sign of having been kiln's. */
+bool store_recover(struct store *store, bool adopt, bool *rebuilt, struct error *error);

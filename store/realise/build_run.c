@@ -83,8 +83,13 @@ static bool run_builtin(struct build_run *run, struct error *error)
         .directory_path = run->staging.path,
         .entry = store_path_base_name(output),
     };
+    struct interrupt_scope limits = {.timeout = run->context->settings->timeout,
+                                     .silence_timeout = run->context->settings->max_silent_time};
+    WITH_INTERRUPT_SCOPE(&limits);
     if (builtin_find(attrs->derivation.builder)->run(&job, error))
         return true;
+    if (limits.reason && !interrupt_check(error))
+        error->exit_status = BUILD_TIMED_OUT;
     error_context(error, "cannot build '%s'", attrs->path);
     return build_failure(error, error->exit_status ?: BUILD_FAILED);
 }
@@ -134,9 +139,11 @@ struct build_run *build_run_start(const struct build_context *context, struct bu
                               .state = BUILD_RUN_FAILED,
                               .builtin = builtin,
                               .unconfined = !builtin && !context->settings->sandbox};
+    struct interrupt_scope scope = {.cancel = &run->cancel};
+    WITH_INTERRUPT_SCOPE(&scope);
     if (claim(run, &run->error) && run->state == BUILD_RUN_FAILED)
         build(run, &run->error);
-    if (run->state == BUILD_RUN_FAILED && interrupt_signal())
+    if (run->state == BUILD_RUN_FAILED && (interrupt_signal() || scope.reason))
         run->state = BUILD_RUN_CANCELLED;
     if (run->state == BUILD_RUN_FAILED && context->settings->keep_failed && run->staging.path)
         keep_build_directory(run);

@@ -68,9 +68,9 @@ static bool rebuild(const struct build_context *context, const struct path_info 
         return false;
     if (!buildable) {
         error_set(error, "no cache has it, and the store has no derivation that builds it");
-        return error_hint(error,
-                          "restore it with 'kiln store add --repair', or remove it with 'kiln "
-                          "store delete --with-referrers' and build again");
+        return error_hint(error, "evaluate the expression that gave it, restore it with 'kiln "
+                                 "store add --repair', or remove it with 'kiln "
+                                 "store delete --with-referrers' and build again");
     }
     struct build_context repairing = *context;
     repairing.repair = true;

@@ -2,6 +2,7 @@
  * builds finish, and the next commit takes them all, so that syncing holds up no builder. */
 #include "store/realise/scheduler.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
@@ -89,7 +90,7 @@ struct scheduler {
     /* Only the calling thread uses the rest. */
     VECTOR(struct build_job *) contended; /* being built by another process */
     int64_t retry_time;
-    struct map awaited; /* the set of jobs that were reported as contended */
+    struct map awaited; /* contended jobs, to the clock_milliseconds at which they first were */
     size_t succeeded;
     struct strings failed; /* names */
     struct error failure;  /* that ends the run, or that holds the status if it keeps going */
@@ -183,17 +184,32 @@ static bool dispatch(struct scheduler *scheduler)
     return active;
 }
 
+/* The other process may be stopped, or may have no limit of its own. */
+static void await_other_process(struct scheduler *scheduler, struct build_job *job)
+{
+    struct map_entry *entry = map_insert(&scheduler->awaited, slice_of(job->attrs.path));
+    if (!entry->value) {
+        *(int64_t *)(entry->value = NEW(int64_t)) = clock_milliseconds();
+        report(scheduler->context->reporter, REPORT_NOTICE,
+               "waiting for another process to build '%s'", job->attrs.path);
+    }
+    uint64_t timeout = scheduler->context->settings->timeout;
+    if (!timeout || (uint64_t)(clock_milliseconds() - *(int64_t *)entry->value) / 1000 < timeout) {
+        VECTOR_PUSH(&scheduler->contended, job);
+        return;
+    }
+    AUTO_ERROR error = {0};
+    error_set(&error, "timed out after %" PRIu64 " s of waiting for another process to build '%s'",
+              timeout, job->attrs.path);
+    build_failure(&error, BUILD_TIMED_OUT);
+    fail(scheduler, job, &error);
+}
+
 static void settle(struct scheduler *scheduler, struct build_run *run)
 {
-    struct reporter *reporter = scheduler->context->reporter;
     struct build_job *job = run->job;
     switch (run->state) {
-    case BUILD_RUN_CONTENDED:
-        if (map_add(&scheduler->awaited, job->attrs.path))
-            report(reporter, REPORT_NOTICE, "waiting for another process to build '%s'",
-                   job->attrs.path);
-        VECTOR_PUSH(&scheduler->contended, job);
-        break;
+    case BUILD_RUN_CONTENDED: await_other_process(scheduler, job); break;
     case BUILD_RUN_SUCCEEDED:
         scheduler->succeeded++;
         VECTOR_EACH (dependent, &job->dependents)
@@ -280,6 +296,8 @@ static void scheduler_free(struct scheduler *scheduler)
     file_close(&scheduler->cancel);
     file_close(&scheduler->finished);
     free(scheduler->contended.items);
+    VECTOR_EACH (entry, &scheduler->awaited)
+        free(entry->value);
     map_free(&scheduler->awaited);
     strings_free(&scheduler->failed);
 }

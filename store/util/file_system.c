@@ -5,7 +5,7 @@
 
 #include "store/util/memory.h"
 
-bool file_system_is_local(int descriptor)
+static bool is_local(uint32_t type)
 {
     /* The kernel's headers lack several of these, and older ones lack more. */
     static const uint32_t types[] = {
@@ -20,11 +20,24 @@ bool file_system_is_local(int descriptor)
         0x858458f6, /* ramfs */
         0x794c7630, /* an overlay, whose writable layer cannot be on a network */
     };
-    struct statfs status;
-    if (fstatfs(descriptor, &status) != 0)
-        return false;
     for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
-        if ((uint32_t)status.f_type == types[i])
+        if (type == types[i])
             return true;
     return false;
+}
+
+bool file_system_is_local(int descriptor)
+{
+    struct statfs status;
+    return fstatfs(descriptor, &status) == 0 && is_local((uint32_t)status.f_type);
+}
+
+bool file_system_keeps_times(const char *path)
+{
+    enum { NFS = 0x6969, LUSTRE = 0x0bd00bd0, GPFS = 0x47504653, CEPH = 0x00c36400 };
+    struct statfs status;
+    if (statfs(path, &status) != 0)
+        return false;
+    uint32_t type = (uint32_t)status.f_type;
+    return is_local(type) || type == NFS || type == LUSTRE || type == GPFS || type == CEPH;
 }

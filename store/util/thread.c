@@ -39,18 +39,21 @@ struct parallel_run {
     size_t count;
     atomic_size_t next;
     atomic_bool failed;
+    struct interrupt_scope scope;
     struct error *error; /* written only by the thread that sets `failed` */
 };
 
 static void *take_tasks(void *argument)
 {
     struct parallel_run *run = argument;
+    interrupt_join(&run->scope);
     for (size_t index; !run->failed && (index = run->next++) < run->count;) {
         AUTO_ERROR error = {0};
         if (interrupt_check(&error) && run->task(run->context, index, &error))
             continue;
         if (!atomic_exchange(&run->failed, true))
             error_move(run->error, &error);
+        run->scope.reason = STOP_CANCELLED;
     }
     return NULL;
 }
@@ -59,6 +62,7 @@ bool parallel_each(size_t count, unsigned width, parallel_task *task, void *cont
                    struct error *error)
 {
     struct parallel_run run = {.task = task, .context = context, .count = count, .error = error};
+    WITH_INTERRUPT_SCOPE(&run.scope);
     size_t wanted = MIN(count, width);
     AUTO_FREE pthread_t *threads = memory_zeroed(wanted, sizeof(pthread_t));
 

@@ -27,7 +27,7 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument, struc
 typedef bool parallel_task(void *context, size_t index, struct error *error);
 
 /* Runs `task` for each index below `count`, starting them in order, on up to `width` threads, of
- * which the caller's is one. After a failure or an interrupt it starts no more, and reports the
- * first error. */
+ * which the caller's is one. After a failure or an interrupt it starts no more, interrupts
+ * those that run, and reports the first error. */
 bool parallel_each(size_t count, unsigned width, parallel_task *task, void *context,
                    struct error *error);

@@ -123,7 +123,7 @@ TEST(recovery_keeps_intact_closures_with_their_marks)
     store = test_store_open();
     assert_fails_with(store_prepare(store, &error), "is damaged");
     bool rebuilt = false;
-    assert_succeeds(store_recover(store, &rebuilt, &error));
+    assert_succeeds(store_recover(store, false, &rebuilt, &error));
     assert_true(rebuilt && test_is_valid(store, "library"));
     assert_false(test_is_valid(store, "altered") || test_is_valid(store, "dependent"));
     AUTO_PATH_INFO info = {0};

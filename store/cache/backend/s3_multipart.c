@@ -4,9 +4,10 @@
 
 #include "store/cache/backend/s3.h"
 #include "store/fetch/url.h"
+#include "store/util/interrupt.h"
 #include "store/util/text.h"
 
-enum { PART_COUNT_LIMIT = 10000, PARTS_AT_ONCE = 4, ANSWER_LIMIT = 1 << 20 };
+enum { PART_COUNT_LIMIT = 10000, PARTS_AT_ONCE = 4, ANSWER_LIMIT = 1 << 20, ABORT_SECONDS = 3 };
 
 /* The text of the first element of that name, or an empty slice. */
 static struct slice element(const struct buffer *xml, const char *name)
@@ -88,7 +89,9 @@ bool s3_put_in_parts(struct http_client *http, const struct http_exchange *whole
         command(http, whole, HTTP_POST, upload.data, buffer_slice(&manifest), &ended, error))
         return true;
 
-    /* Parts that are left behind are billed. */
+    /* Parts that are left behind are billed, so this is tried even after Ctrl-C. */
+    struct interrupt_scope winding_up = {.timeout = ABORT_SECONDS, .shielded = true};
+    WITH_INTERRUPT_SCOPE(&winding_up);
     AUTO_ERROR ignored = {0};
     command(http, whole, HTTP_DELETE, upload.data, SLICE(""), &ended, &ignored);
     return false;

@@ -1,11 +1,10 @@
 /* From a request to a commit that is on this machine. */
-#include <sys/file.h>
-
 #include "store/fetch/git/command.h"
 #include "store/fetch/git/git.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
 #include "store/util/hash.h"
+#include "store/util/lock_wait.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 #include "store/util/user_cache.h"
@@ -130,8 +129,8 @@ static bool find_remote(const struct git_request *request, struct git_commit *co
         !file_open(AT_FDCWD, commit->repository, O_RDONLY | O_DIRECTORY, &lock, error))
         return false;
     /* Without it, as on NFS, git's own locks make one of two fetches fail rather than wait. */
-    flock(lock, LOCK_EX);
-    if (!ask(commit->repository, GIT_ARGUMENTS("init", "--quiet", "--bare", "--template="),
+    if (!lock_wait_for_file(lock, commit->repository, request->reporter, error) ||
+        !ask(commit->repository, GIT_ARGUMENTS("init", "--quiet", "--bare", "--template="),
              &nothing, error))
         return false;
     if (request->revision)

@@ -1,5 +1,7 @@
 #include "store/local/gc/garbage.h"
 
+#include <errno.h>
+
 #include "store/local/invalid_paths.h"
 #include "store/local/range_lock.h"
 #include "store/local/record.h"
@@ -24,9 +26,11 @@ bool store_pause_collector(struct store *store, struct path_lock *lock, struct e
 bool garbage_begin(struct store *store, struct garbage *garbage, struct error *error)
 {
     *garbage = (struct garbage){.liveness.store = store, .lock = -1};
-    store_spend_reserve_if_full(store);
-    return store_prepare(store, error) && store_hold_collector(store, &garbage->lock, error) &&
-           store_check_database(store, error) && liveness_update(&garbage->liveness, false, error);
+    store_spend_reserve(store);
+    if (!store_prepare(store, error) || !store_hold_collector(store, &garbage->lock, error))
+        return false;
+    store_spend_reserve(store); /* again, if the last holder has restored it */
+    return store_check_database(store, error) && liveness_update(&garbage->liveness, false, error);
 }
 
 bool store_hold_collector(struct store *store, int *lock, struct error *error)
@@ -40,6 +44,7 @@ struct deletion_batch {
     size_t count;
     struct strings deleted;
     uint64_t bytes;
+    bool committed; /* their records are gone */
     struct staging trash;
 };
 
@@ -71,7 +76,8 @@ static bool delete_records(struct garbage *garbage, const struct collection *col
             batch->bytes += candidate->size;
         }
     }
-    return collection->dry_run || transaction_commit(&transaction, error);
+    batch->committed = !collection->dry_run && transaction_commit(&transaction, error);
+    return collection->dry_run || batch->committed;
 }
 
 /* With the gate closed, nobody can come to need a path between our look at the roots and the moment
@@ -116,6 +122,18 @@ static bool delete_batch(struct garbage *garbage, const struct collection *colle
     return false;
 }
 
+/* Deleting small paths can take more room in the database's log than it frees. Clears the error if
+ * that may have been the trouble. */
+static bool make_room(struct store *store, struct error *error)
+{
+    if (error->system_code != ENOSPC && error->system_code != EDQUOT)
+        return false;
+    error_clear(error);
+    WITH_MUTEX(&store->database_mutex);
+    database_fold_log(&store->database);
+    return true;
+}
+
 bool garbage_delete(struct garbage *garbage, struct collection *collection, struct error *error)
 {
     size_t size = FIRST_BATCH;
@@ -125,8 +143,12 @@ bool garbage_delete(struct garbage *garbage, struct collection *collection, stru
         struct deletion_batch batch = {garbage->candidates.items + done,
                                        .count = left < size ? left : size};
         if (!(collection->dry_run ? delete_records : delete_batch)(garbage, collection, &batch,
-                                                                   error))
-            return false;
+                                                                   error)) {
+            if (batch.committed || size == 1 || !make_room(garbage->liveness.store, error))
+                return false;
+            size /= 2;
+            continue;
+        }
         strings_add_all(&collection->deleted, &batch.deleted);
         collection->bytes += batch.bytes;
         done += batch.count;
@@ -140,8 +162,6 @@ void garbage_free(struct garbage *garbage)
     struct store *store = garbage->liveness.store;
     if (!store)
         return;
-    if (store->prepared)
-        store_keep_reserve(store);
     VECTOR_EACH (candidate, &garbage->candidates)
         free(candidate->path);
     free(garbage->candidates.items);

@@ -35,6 +35,7 @@ static bool each_root(struct store *store, bool prune, store_root_visitor *visit
 bool store_each_root(struct store *store, store_root_visitor *visit, void *context,
                      struct error *error)
 {
+    store_spend_reserve(store);
     return store_prepare(store, error) && each_root(store, false, visit, context, error);
 }
 

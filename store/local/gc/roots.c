@@ -82,7 +82,7 @@ bool store_add_root(struct store *store, const char *link, const char *path, str
     AUTO_RANGE_LOCKS gate = -1;
     bool valid = false;
     if (!range_locks_open(store, &gate, error) ||
-        !range_lock_wait(gate, LOCK_GATE, LOCK_SHARED, error) ||
+        !range_lock_wait(store, gate, LOCK_GATE, LOCK_SHARED, error) ||
         !store_is_valid(store, path, &valid, error))
         return false;
     if (!valid)
