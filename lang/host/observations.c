@@ -7,35 +7,56 @@
 
 #include "lang/host/listing.h"
 #include "store/util/file.h"
+#include "store/util/file_system.h"
 #include "store/util/hash.h"
 #include "store/util/text.h"
 
 /* File times are this coarse on some systems, so a younger file can change and keep its stamp. */
 enum { SETTLING_SECONDS = 3 };
 
-/* All zero for a file that must be read to be sure of it. */
+/* Images that are made reproducibly date every file to 1970 or 1980. */
+enum { YEAR_2000 = 946684800 };
+
 struct stamp {
     uint64_t device;
     uint64_t inode;
-    int64_t size;
-    struct timespec modified;
-    struct timespec changed;
+    uint64_t size;
+    uint64_t modified; /* nanoseconds */
+    uint64_t changed;
 };
 
 struct record {
-    uint64_t kind;
+    uint32_t kind;
+    uint32_t trusted; /* whether the same stamp proves the same contents */
     struct stamp stamp;
     uint8_t digest[SHA256_DIGEST_LENGTH];
 };
 
+#define NANOSECONDS UINT64_C(1000000000)
+
+/* All zero if there is none. A network file system is made to ask its server. */
 static struct stamp stamp_of(enum observation_kind kind, const char *path)
 {
-    struct stat status;
-    if ((kind != OBSERVED_CONTENTS && kind != OBSERVED_LISTING) || stat(path, &status) != 0 ||
-        status.st_ctim.tv_sec > time(NULL) - SETTLING_SECONDS)
+    const unsigned wanted = STATX_INO | STATX_SIZE | STATX_MTIME | STATX_CTIME;
+    struct statx status;
+    if ((kind != OBSERVED_CONTENTS && kind != OBSERVED_LISTING) ||
+        statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, wanted, &status) != 0 ||
+        (status.stx_mask & wanted) != wanted)
         return (struct stamp){0};
-    return (struct stamp){status.st_dev, status.st_ino, status.st_size, status.st_mtim,
-                          status.st_ctim};
+    return (struct stamp){
+        (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor,
+        status.stx_ino,
+        status.stx_size,
+        status.stx_mtime.tv_sec * NANOSECONDS + status.stx_mtime.tv_nsec,
+        status.stx_ctime.tv_sec * NANOSECONDS + status.stx_ctime.tv_nsec,
+    };
+}
+
+static bool deserves_trust(const struct stamp *stamp, const char *path)
+{
+    time_t changed = (time_t)(stamp->changed / NANOSECONDS);
+    return changed > YEAR_2000 && changed <= time(NULL) - SETTLING_SECONDS &&
+           file_system_keeps_times(path);
 }
 
 static void describe_text(struct hasher *hasher, const char *text)
@@ -94,30 +115,60 @@ static struct hash digest_of(enum observation_kind kind, const char *subject)
     return hasher_finish(&hasher);
 }
 
-void observations_add(struct observations *observations, enum observation_kind kind,
-                      const char *subject)
+static struct record record_of(enum observation_kind kind, const char *subject)
 {
-    AUTO_FREE char *key = text_format("%c%s", kind, subject);
-    if (!map_add(&observations->seen, key))
-        return;
     struct record record = {.kind = kind, .stamp = stamp_of(kind, subject)};
+    record.trusted = deserves_trust(&record.stamp, subject);
     memcpy(record.digest, digest_of(kind, subject).bytes, sizeof record.digest);
-    buffer_append(&observations->records, &record, sizeof record);
-    buffer_append(&observations->records, subject, strlen(subject) + 1);
+    return record;
 }
 
-static enum observations_state record_check(struct record *record, const char *subject)
+/* With `untouched`, a file that was written is stale even if it holds the same again. */
+static enum observations_state record_check(struct record *record, const char *subject,
+                                            bool untouched)
 {
     enum observation_kind kind = (enum observation_kind)record->kind;
     struct stamp stamp = stamp_of(kind, subject);
     bool same_stamp = memcmp(&stamp, &record->stamp, sizeof stamp) == 0;
-    if (same_stamp && stamp.inode)
+    if (same_stamp && record->trusted)
         return OBSERVATIONS_HOLD;
-    if (kind == OBSERVED_UNREPEATABLE ||
-        memcmp(digest_of(kind, subject).bytes, record->digest, sizeof record->digest) != 0)
+    if (kind == OBSERVED_UNREPEATABLE || (untouched && !same_stamp))
         return OBSERVATIONS_STALE;
-    record->stamp = stamp;
-    return same_stamp ? OBSERVATIONS_HOLD : OBSERVATIONS_REFRESHED;
+    struct record now = record_of(kind, subject);
+    if (memcmp(now.digest, record->digest, sizeof now.digest) != 0)
+        return OBSERVATIONS_STALE;
+    *record = now;
+    return now.trusted ? OBSERVATIONS_REFRESHED : OBSERVATIONS_HOLD;
+}
+
+void observations_add(struct observations *observations, enum observation_kind kind,
+                      const char *subject)
+{
+    AUTO_FREE char *key = text_format("%c%s", kind, subject);
+    struct map_entry *seen = map_insert(&observations->seen, slice_of(key));
+    if (seen->value) {
+        struct record first = *(struct record *)seen->value;
+        observations->unsteady =
+            observations->unsteady || record_check(&first, subject, true) == OBSERVATIONS_STALE;
+        return;
+    }
+    struct record *record = seen->value = NEW(struct record);
+    *record = record_of(kind, subject);
+}
+
+bool observations_finish(const struct observations *observations, struct buffer *records)
+{
+    if (observations->unsteady)
+        return false;
+    VECTOR_EACH (seen, &observations->seen) {
+        struct record record = *(struct record *)seen->value;
+        const char *subject = seen->key + 1;
+        if (record_check(&record, subject, true) == OBSERVATIONS_STALE)
+            return false;
+        buffer_append(records, &record, sizeof record);
+        buffer_append(records, subject, strlen(subject) + 1);
+    }
+    return true;
 }
 
 enum observations_state observations_check(struct buffer *records)
@@ -130,7 +181,7 @@ enum observations_state observations_check(struct buffer *records)
         char *start = records->data + offset;
         const char *subject = start + sizeof record;
         memcpy(&record, start, sizeof record);
-        switch (record_check(&record, subject)) {
+        switch (record_check(&record, subject, false)) {
         case OBSERVATIONS_STALE: return OBSERVATIONS_STALE;
         case OBSERVATIONS_HOLD: break;
         case OBSERVATIONS_REFRESHED:
@@ -145,6 +196,7 @@ enum observations_state observations_check(struct buffer *records)
 
 void observations_free(struct observations *observations)
 {
+    VECTOR_EACH (seen, &observations->seen)
+        free(seen->value);
     map_free(&observations->seen);
-    buffer_free(&observations->records);
 }

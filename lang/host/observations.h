@@ -17,13 +17,16 @@ enum observation_kind {
 /* `{0}` is empty. */
 struct observations {
     struct map seen;
-    struct buffer records;
+    bool unsteady; /* something changed between two readings */
 };
 
-/* Call it before reading the subject, which is a physical path or a variable's name. A change in
- * between then makes the record stale, rather than the result wrong. */
+/* Call it before each reading of the subject, which is a physical path or a variable's name. */
 void observations_add(struct observations *observations, enum observation_kind kind,
                       const char *subject);
+
+/* Appends the records, once the evaluation is over. Returns false if it cannot be repeated, or if
+ * anything changed while it ran: the result may then rest on a state that no record describes. */
+bool observations_finish(const struct observations *observations, struct buffer *records);
 
 enum observations_state {
     OBSERVATIONS_STALE,
@@ -32,7 +35,7 @@ enum observations_state {
 };
 
 /* Checks `records`, which may come from another process and may be damaged. A file whose inode,
- * size and times are as they were is not read. */
+ * size and times are as they were is not read, where those can be trusted. */
 enum observations_state observations_check(struct buffer *records);
 
 void observations_free(struct observations *observations);

@@ -2,6 +2,7 @@
  * name covers the very program that wrote it, so no other version ever reads it. */
 #include "src/resolve/evaluation_cache.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "lang/host/observations.h"
@@ -27,40 +28,76 @@ static void add_fields(struct buffer *key, const struct strings *texts)
     add_field(key, NULL);
 }
 
-/* Everything that can change the result and is not observed. */
+struct key_builder {
+    struct buffer text;
+    const void *last_field;
+};
+
+/* A flag that stores something of its own turns the cache off until it is taught here. */
+static bool add_flag(const struct flag *flag, void *field, void *context)
+{
+    struct key_builder *key = context;
+    switch (flag->type) {
+    case FLAG_SWITCH: buffer_format(&key->text, "%d,", *(bool *)field); break;
+    case FLAG_NUMBER: buffer_format(&key->text, "%u,", *(unsigned *)field); break;
+    case FLAG_SIZE:
+    case FLAG_DURATION: buffer_format(&key->text, "%" PRIu64 ",", *(uint64_t *)field); break;
+    case FLAG_TEXT: add_field(&key->text, *(char **)field); break;
+    case FLAG_WORDS:
+    case FLAG_REPEATED:
+    case FLAG_REST: add_fields(&key->text, field); break;
+    default: return field == key->last_field;
+    }
+    key->last_field = field;
+    return true;
+}
+
+static void add_request(struct buffer *key, const struct installable_request *request)
+{
+    /* Without names, so that the compiler objects when the struct gains a field. */
+    const struct installable_request all = {request->flags,
+                                            request->operands,
+                                            request->first_choice,
+                                            request->preferred,
+                                            request->second_best,
+                                            request->fallback_set,
+                                            request->all_outputs,
+                                            NULL,
+                                            NULL};
+    const char *names[] = {all.first_choice, all.preferred, all.second_best, all.fallback_set};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+        add_field(key, names[i]);
+    add_fields(key, all.operands);
+    buffer_format(key, "%d %d %d", all.all_outputs, all.flags->read_only, all.flags->projectless);
+}
+
+/* Everything that can change the result and is not observed. Settings and flags come from the
+ * tables that define them, so that none can be forgotten. */
 static bool name_entry(struct invocation *invocation, const struct installable_request *request,
                        char **file, struct error *error)
 {
-    const struct evaluation_flags *flags = request->flags;
-    const struct eval_settings *settings = &invocation->settings.eval;
+    struct evaluation_flags flags = *request->flags;
     AUTO_FREE char *program = NULL;
     AUTO_FREE char *project = NULL;
     struct stat status;
     if (!file_read_link(AT_FDCWD, "/proc/self/exe", &program, error) ||
-        stat(program, &status) != 0 || !evaluation_find_project(flags, &project, error))
+        stat(program, &status) != 0 || !evaluation_find_project(&flags, &project, error))
         return false;
     AUTO_FREE char *directory = project ? NULL : getcwd(NULL, 0);
-    AUTO_BUFFER key = {0};
-    buffer_format(&key, "%ju %jd.%ld %d %d %d %u,", (uintmax_t)status.st_ino,
-                  (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, flags->impure,
-                  settings->pure, settings->import_from_derivation, settings->max_call_depth);
-    const char *fields[] = {program,
-                            store_root(invocation->store),
-                            settings->system,
-                            project,
-                            directory,
-                            project ? NULL : flags->file,
-                            flags->expression,
-                            request->first_choice,
-                            request->preferred,
-                            request->second_best,
-                            request->fallback_set};
-    for (size_t i = 0; i < ARRAY_LENGTH(fields); i++)
-        add_field(&key, fields[i]);
-    add_fields(&key, &flags->arguments);
-    add_fields(&key, &flags->search_path);
-    add_fields(&key, request->operands);
-    return user_cache_path("evaluations", key.data, file, error);
+    if (project)
+        flags.file = NULL; /* however it was named */
+    struct key_builder builder = {0};
+    bool complete =
+        flags_each(eval_settings_table, &invocation->settings.eval, add_flag, &builder) &&
+        flags_each(evaluation_flags_table, &flags, add_flag, &builder);
+    AUTO_BUFFER key = builder.text;
+    buffer_format(&key, "%ju %jd.%ld,", (uintmax_t)status.st_ino, (intmax_t)status.st_ctim.tv_sec,
+                  status.st_ctim.tv_nsec);
+    const char *places[] = {program, store_root(invocation->store), project, directory};
+    for (size_t i = 0; i < ARRAY_LENGTH(places); i++)
+        add_field(&key, places[i]);
+    add_request(&key, request);
+    return complete && user_cache_path("evaluations", key.data, file, error);
 }
 
 static void write_entry(const char *file, const struct strings *paths, struct slice records)
@@ -124,7 +161,7 @@ bool evaluation_recall(struct invocation *invocation, const struct installable_r
                        struct strings *paths)
 {
     AUTO_FREE char *file = entry_file(invocation, request);
-    return file && read_entry(file, paths);
+    return file && !invocation->settings.cache.refresh && read_entry(file, paths);
 }
 
 bool evaluation_cached(struct invocation *invocation, const struct installable_request *request,
@@ -137,12 +174,12 @@ bool evaluation_cached(struct invocation *invocation, const struct installable_r
     if (!file)
         return produce(invocation, request, paths, error);
 
-    if (read_entry(file, paths)) {
+    if (!invocation->settings.cache.refresh && read_entry(file, paths)) {
         AUTO_STRINGS collected = {0};
         if (!store_add_temporary_roots(store, paths, error) ||
             !store_select_invalid(store, paths, &collected, error))
             return false;
-        if (collected.count == 0)
+        if (collected.count == 0 && store_has_files(store, paths))
             return true;
     }
     strings_free(paths);
@@ -155,6 +192,8 @@ bool evaluation_cached(struct invocation *invocation, const struct installable_r
     observed.flags = &flags;
     if (!produce(invocation, &observed, paths, error))
         return false;
-    write_entry(file, paths, buffer_slice(&observations.records));
+    AUTO_BUFFER records = {0};
+    if (observations_finish(&observations, &records))
+        write_entry(file, paths, buffer_slice(&records));
     return true;
 }
