@@ -6,6 +6,7 @@
 #include "src/cli/invocation.h"
 #include "store/local/add.h"
 #include "store/local/gc/roots.h"
+#include "store/util/interrupt.h"
 #include "store/util/path.h"
 #include "store/util/thread.h"
 
@@ -39,11 +40,12 @@ struct additions {
     const struct invocation *invocation;
     struct store *store; /* NULL for a dry run */
     char **paths;        /* one for each operand; NULL until it is added */
+    struct error *errors; /* likewise */
+    atomic_size_t failed; /* an operand that did, or SIZE_MAX */
 };
 
-static bool add(void *context, size_t index, struct error *error)
+static bool add(struct additions *additions, size_t index, struct error *error)
 {
-    struct additions *additions = context;
     const struct store_add_flags *flags = additions->invocation->flags;
     const char *operand = additions->invocation->operands.items[index];
     AUTO_FREE char *absolute = NULL;
@@ -70,6 +72,15 @@ static bool add(void *context, size_t index, struct error *error)
     return true;
 }
 
+/* Failing would interrupt the operands before this one, which are still to be printed. */
+static bool try_to_add(void *context, size_t index, struct error *error)
+{
+    struct additions *additions = context;
+    if (index < additions->failed && !add(additions, index, &additions->errors[index]))
+        additions->failed = index;
+    return interrupt_check(error);
+}
+
 static bool run(struct invocation *invocation, struct error *error)
 {
     const struct store_add_flags *flags = invocation->flags;
@@ -79,17 +90,21 @@ static bool run(struct invocation *invocation, struct error *error)
         return error_set(error, "--out-link takes one file or directory");
     size_t count = invocation->operands.count;
     AUTO_FREE char **paths = memory_zeroed(count, sizeof *paths);
-    struct additions additions = {invocation, .paths = paths};
+    AUTO_FREE struct error *errors = memory_zeroed(count, sizeof *errors);
+    struct additions additions = {invocation, .paths = paths, errors, SIZE_MAX};
     if (!flags->dry_run && !invocation_store(invocation, &additions.store, error))
         return false;
     bool added =
-        parallel_each(count, MIN(thread_processor_count(), MOST_AT_ONCE), add, &additions, error);
+        parallel_each(count, MIN(thread_processor_count(), MOST_AT_ONCE), try_to_add, &additions, error);
 
     /* Line N is always operand N's, so the list ends at the first that failed. */
     for (size_t i = 0; i < count && paths[i]; i++)
         puts(paths[i]);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        added = added && (paths[i] || error_move(error, &errors[i]));
+        error_clear(&errors[i]);
         free(paths[i]);
+    }
     return added;
 }
 

@@ -10,6 +10,7 @@
 #include "store/local/session.h"
 #include "store/local/verify.h"
 #include "store/util/file.h"
+#include "store/util/interrupt.h"
 #include "store/util/text.h"
 
 #define REBUILT STATE_DATABASE ".new"
@@ -29,13 +30,14 @@ static void survey_free(struct survey *survey)
 
 static bool survey_path(void *context, size_t index, struct error *error)
 {
-    (void)error;
     struct survey *survey = context;
     const struct path_info *info = &survey->infos.items[index];
     AUTO_ERROR reason = {0};
     if (!file_exists(survey->store->at_store, store_path_base_name(info->path)))
         return true; /* it was deleted */
     survey->intact[index] = store_contents_match(survey->store, info, &reason);
+    if (!interrupt_check(error))
+        return false;
     if (!survey->intact[index])
         report(survey->store->reporter, REPORT_WARNING, "dropping '%s': %s", info->path,
                reason.message);
