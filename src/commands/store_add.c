@@ -38,8 +38,8 @@ static const struct flag store_add_flags_table[] = {
 
 struct additions {
     const struct invocation *invocation;
-    struct store *store; /* NULL for a dry run */
-    char **paths;        /* one for each operand; NULL until it is added */
+    struct store *store;  /* NULL for a dry run */
+    char **paths;         /* one for each operand; NULL until it is added */
     struct error *errors; /* likewise */
     atomic_size_t failed; /* an operand that did, or SIZE_MAX */
 };
@@ -94,8 +94,8 @@ static bool run(struct invocation *invocation, struct error *error)
     struct additions additions = {invocation, .paths = paths, errors, SIZE_MAX};
     if (!flags->dry_run && !invocation_store(invocation, &additions.store, error))
         return false;
-    bool added =
-        parallel_each(count, MIN(thread_processor_count(), MOST_AT_ONCE), try_to_add, &additions, error);
+    bool added = parallel_each(count, MIN(thread_processor_count(), MOST_AT_ONCE), try_to_add,
+                               &additions, error);
 
     /* Line N is always operand N's, so the list ends at the first that failed. */
     for (size_t i = 0; i < count && paths[i]; i++)

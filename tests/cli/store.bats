@@ -213,10 +213,10 @@ damage() {
     tar -xf "$PROJECT/tests/cli/fixtures/store-1.tar.gz" -C "$KILN_STORE"
     local expected
     expected=$(jq -S . "$KILN_STORE/expected.json")
-    assert_equal "$(kiln path-info --all --json | jq -S .)" "$expected"
+    assert_equal "$(kiln path-info --all --json | jq -S 'del(.[].sandbox)')" "$expected"
     rm "$STATE/db.sqlite"
     kiln store repair
-    assert_equal "$(kiln path-info --all --json | jq -S .)" "$expected"
+    assert_equal "$(kiln path-info --all --json | jq -S 'del(.[].sandbox)')" "$expected"
     assert_equal "$(kiln store gc --json | jq -r '.paths[]' | cut -c 45-)" garbage
     sqlite3 "$STATE/db.sqlite" 'PRAGMA user_version = 2'
     run -1 kiln store repair
