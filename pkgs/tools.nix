@@ -60,5 +60,6 @@ lib.mapAttrs (
   lib.describe description package
   // lib.optionalAttrs (!package ? unpacked && !package ? inEnvironment) {
     inEnvironment = linking.asTool lockedTools.${name};
+    realFolder = lockedTools.${name}.realFolder.withoutDependencies;
   }
 ) descriptions

@@ -107,5 +107,6 @@ rec {
     removeAttrs package [
       "members"
       "prefix"
-    ];
+    ]
+    // lib.optionalAttrs (package ? realFolder.withoutDependencies) { realFolder = package.realFolder.withoutDependencies; };
 }

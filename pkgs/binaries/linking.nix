@@ -104,6 +104,14 @@ rec {
     ];
   };
 
+  # What `kiln run` and `kiln shell` take in place of `prefix` where namespaces are refused.
+  realFolderOf =
+    package:
+    toolFolder package.pname { } [ package ]
+    // {
+      withoutDependencies = describeFolder "${package.pname}-programs" (asTool package);
+    };
+
   # The same prefix as a store path, on the pinned C library.
   linkPrefix =
     name: packages:

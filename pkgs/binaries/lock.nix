@@ -4,6 +4,7 @@
   composePrefix,
   fetchurl,
   glibc,
+  linking,
   lockedTools,
   pythonSources,
   unpackArchives,
@@ -93,6 +94,7 @@ let
           members = dependencies.${leaderOf name};
           repack = changes: unpackArchives (plans.${leaderOf name} // changes);
           prefix = composePrefix "${packages.${name}.name}-prefix" [ packages.${name} ];
+          realFolder = linking.realFolderOf packages.${name};
           unpacked = unpackedArchive archives.${name};
           requires = map (other: packages.${other}) entry.depends ++ needsOf name ++ base.requires or [ ];
         };

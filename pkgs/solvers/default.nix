@@ -1,30 +1,37 @@
 # What `kiln lock` solves with. Each has one script, which runs the command that it is given with the
-# solver's programs in reach.
-{ loadLock, unpackArchives }:
+# solver's programs in reach. kiln takes the `realFolder` wherever the host's C library can run it.
+{ linking, loadLock, unpackArchives }:
 let
   inherit (loadLock ../locks/solvers.lock) conda debian;
 
-  launcher =
-    package: links: body:
-    unpackArchives {
-      pname = "with-${package.pname}";
-      inherit (package) version;
-      inherit links;
-      scripts."bin/with-${package.pname}" = "#!/bin/sh\n${body}";
+  solver =
+    packages: links: arguments:
+    let
+      inherit (builtins.head packages) pname version;
+      name = "with-${pname}";
+      launcher = unpackArchives {
+        pname = name;
+        inherit links version;
+        scripts."bin/${name}" = ''
+          #!/bin/sh
+          prefix=''${0%/bin/*}
+          PATH=$prefix/bin:$PATH exec "$@" ${toString arguments}
+        '';
+      };
+    in
+    linking.linkPrefix name ([ launcher ] ++ packages)
+    // {
+      realFolder = linking.toolFolder name { } ([ launcher ] ++ packages);
     };
 in
 {
-  micromamba = launcher conda.micromamba { } ''
-    PATH=${conda.micromamba}/bin:$PATH exec "$@"
-  '';
+  micromamba = solver [ conda.micromamba ] { } [ ];
 
   # uv wants a Python even when it builds nothing.
-  uv = launcher conda.uv { } ''
-    PATH=${conda.uv}/bin:${conda.python}/bin:$PATH exec "$@"
-  '';
+  uv = solver [ conda.uv conda.python ] { } [ ];
 
-  apt = launcher debian.apt { "share/keyrings" = "${debian.debian-archive-keyring}/share/keyrings"; } ''
-    PATH=${debian.apt}/bin:${debian.gpgv}/bin:$PATH exec "$@" \
-      -o Dir::Bin::methods=${debian.apt}/lib/apt/methods -o Dir::Bin::apt-key=${debian.apt}/bin/apt-key
-  '';
+  apt = solver [ debian.apt ] { "share/keyrings" = "../debian/share/keyrings"; } [
+    ''-o "Dir::Bin::methods=$prefix/debian/lib/apt/methods"''
+    ''-o "Dir::Bin::apt-key=$prefix/bin/apt-key"''
+  ];
 }

@@ -1,4 +1,5 @@
-#include "src/resolve/installable.h"
+#include "src/cli/invocation.h"
+#include "src/resolve/programs.h"
 #include "src/shell/entry.h"
 #include "store/local/store.h"
 #include "store/util/file.h"
@@ -24,7 +25,7 @@ static bool refuse_missing(struct store *store, const struct installable *instal
     AUTO_STRINGS programs = {0};
     VECTOR_EACH (output, outputs) {
         AUTO_FREE char *folder = path_join(*output, "bin");
-        AUTO_FREE char *physical = store_physical_path(store, folder);
+        AUTO_FREE char *physical = programs_physical_path(store, folder);
         AUTO_ERROR ignored = {0};
         directory_list(AT_FDCWD, physical, &programs, &ignored);
     }
@@ -40,7 +41,7 @@ static bool find_program(struct store *store, const struct installable *installa
 {
     VECTOR_EACH (output, outputs) {
         AUTO_FREE char *logical = text_format("%s/bin/%s", *output, installable->program);
-        AUTO_FREE char *physical = store_physical_path(store, logical);
+        AUTO_FREE char *physical = programs_physical_path(store, logical);
         /* A link that holds a logical path cannot be followed from here. */
         struct stat status;
         if (lstat(physical, &status) == 0) {
@@ -57,7 +58,11 @@ static bool run(struct invocation *invocation, struct error *error)
     const struct strings *operands = &invocation->operands;
     const struct strings first = {operands->items, operands->count > 0, 0};
     AUTO_INSTALLABLES installables = {0};
-    const struct installable_request request = {&flags->evaluation, &first, .preferred = "prefix"};
+    struct store *store = NULL;
+    if (!invocation_store(invocation, &store, error))
+        return false;
+    const struct installable_request request =
+        programs_request(&flags->evaluation, &first, programs_prefer_folders(invocation, store));
     if (!installables_find(invocation, &request, &installables, error))
         return false;
     if (installables.count != 1)
@@ -70,8 +75,10 @@ static bool run(struct invocation *invocation, struct error *error)
         package->program = text_copy(command->items[0]);
     }
     AUTO_STRINGS outputs = {0};
+    AUTO_SHELL_ENVIRONMENT unchanged = shell_environment_empty();
     char *program = NULL;
     if (!installables_realise(invocation, &installables, &outputs, error) ||
+        !programs_link(invocation, &outputs, &unchanged.on_host, error) ||
         !find_program(invocation->store, package, &outputs, &program, error))
         return false;
     AUTO_STRINGS arguments = {0};
@@ -82,7 +89,6 @@ static bool run(struct invocation *invocation, struct error *error)
         strings_add(&arguments, command->items[i]);
     struct entry_flags entry = flags->entry;
     entry.command = arguments;
-    AUTO_SHELL_ENVIRONMENT unchanged = shell_environment_empty();
     return shell_enter(invocation, &entry, &unchanged, error);
 }
 

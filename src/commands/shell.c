@@ -1,4 +1,5 @@
-#include "src/resolve/evaluation_cache.h"
+#include "src/cli/invocation.h"
+#include "src/resolve/programs.h"
 #include "src/shell/entry.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
@@ -8,26 +9,21 @@ struct shell_flags {
     struct entry_flags entry;
 };
 
-static bool produce(struct invocation *invocation, const struct installable_request *request,
-                    struct strings *paths, struct error *error)
-{
-    AUTO_INSTALLABLES found = {0};
-    return installables_find(invocation, request, &found, error) &&
-           installables_realise(invocation, &found, paths, error);
-}
-
 static bool run(struct invocation *invocation, struct error *error)
 {
     const struct shell_flags *flags = invocation->flags;
-    struct installable_request request = {&flags->evaluation, &invocation->operands,
-                                          .preferred = "prefix"};
-    AUTO_STRINGS paths = {0};
-    if (!evaluation_cached(invocation, &request, produce, &paths, error))
+    struct store *store = NULL;
+    if (!invocation_store(invocation, &store, error))
         return false;
+    const struct installable_request request = programs_request(
+        &flags->evaluation, &invocation->operands, programs_prefer_folders(invocation, store));
+    AUTO_STRINGS homes = {0};
     AUTO_SHELL_ENVIRONMENT environment = shell_environment_empty();
-    VECTOR_EACH (path, &paths) {
-        AUTO_FREE char *programs = path_join(*path, "bin");
-        AUTO_FREE char *physical = store_physical_path(invocation->store, programs);
+    if (!programs_obtain(invocation, &request, &homes, &environment.on_host, error))
+        return false;
+    VECTOR_EACH (home, &homes) {
+        AUTO_FREE char *programs = path_join(*home, "bin");
+        AUTO_FREE char *physical = programs_physical_path(invocation->store, programs);
         if (file_exists(AT_FDCWD, physical))
             shell_environment_extend(&environment, "PATH", programs);
     }

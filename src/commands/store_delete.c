@@ -1,6 +1,7 @@
 #include "src/cli/invocation.h"
 #include "src/output/gc_report.h"
 #include "src/resolve/chosen_paths.h"
+#include "store/link/shared.h"
 
 struct store_delete_flags {
     struct deletion deletion;
@@ -46,7 +47,7 @@ static bool run(struct invocation *invocation, struct error *error)
                    store_delete(store, &paths, flags->deletion, &flags->collection, error);
     if (deleted || flags->collection.deleted.count > 0)
         gc_report_show(invocation->reporter, &flags->collection, flags->json);
-    return deleted;
+    return deleted && (flags->collection.dry_run || shared_prune(store, error));
 }
 
 const struct command command_store_delete = {

@@ -120,3 +120,23 @@ print(iconv_open(b"SHIFT_JIS", b"UTF-8") != -1)
 print([line for line in open("/proc/self/maps") if ".so" in line and "/nix/store/" not in line])'
     assert_equal "$output" $'True\n[]'
 }
+
+@test "run and shell start pinned programs with neither namespaces nor a tracer" {
+    local tracer='print(*[line.split()[1] for line in open("/proc/self/status") if "TracerPid" in line])'
+    assert_equal "$(without_namespaces kiln run locked.conda.python -- -c "$tracer")" 0
+    assert_equal "$(without_namespaces kiln shell locked.pypi.numpy -c python -c "import numpy; $tracer")" 0
+    run -0 --separate-stderr without_namespaces kiln shell -f '<kiln>' cmake bash -c sh -c \
+        'cmake --version; ls "${PATH%%:*}"; grep TracerPid /proc/self/status'
+    assert_contains "$output" "cmake version"
+    assert_contains "$output" $'TracerPid:\t0'
+    # As in the view, a tool does not bring the programs of its dependencies.
+    assert_lacks "$output" bzip2
+}
+
+@test "a tool's folder outlives a collection while its program runs, and goes with its store path" {
+    run -0 --separate-stderr without_namespaces kiln shell -f '<kiln>' patchelf -c sh -ec \
+        'kiln store gc >&2; patchelf --version >&2; echo "${PATH%%/bin:*}"'
+    [[ -x $output/bin/patchelf ]]
+    kiln store delete "/nix/store/${output##*/}"
+    [[ ! -e $output ]]
+}

@@ -5,9 +5,8 @@
 
 #include "src/cli/invocation.h"
 #include "src/project/solver/solver_run.h"
-#include "src/resolve/installable.h"
 #include "src/resolve/package_set.h"
-#include "src/resolve/realise.h"
+#include "src/resolve/programs.h"
 #include "store/fetch/certificates.h"
 #include "store/fetch/mirror.h"
 #include "store/fetch/package_index.h"
@@ -326,31 +325,30 @@ bool solver_run_add(const struct solver_run *run, json_t *packages, struct locke
            error_set(error, "%s's answer about %s is not UTF-8", solver->name, package.name);
 }
 
-/* The solver comes from kiln's own package set, whichever set the project is pinned to. Starting
- * it through another kiln keeps this process outside the view, where the store is read-only. */
+/* The solver comes from kiln's own package set, whichever set the project is pinned to. Where it
+ * needs the view, another kiln starts it, so that the store stays writable for this one. */
 static bool prepare_launcher(struct solver_run *run, const struct solver *solver,
                              struct error *error)
 {
     struct invocation *invocation = run->solve->invocation;
     AUTO_FREE char *package_set = NULL;
-    AUTO_STRINGS attribute = {0}, paths = {0};
-    AUTO_INSTALLABLES installables = {0};
-    struct store *store = NULL;
+    AUTO_STRINGS attribute = {0}, homes = {0};
+    bool on_host = false;
+    if (!package_set_installed(&package_set, error))
+        return false;
     strings_add_owned(&attribute, text_format("solvers.%s", solver->name));
-    if (!package_set_installed(&package_set, error) ||
-        !installables_resolve(invocation, &(struct evaluation_flags){.file = package_set},
-                              &attribute, &installables, error) ||
-        !invocation_realise(
-            invocation, &(struct derived_paths){.items = &installables.items->target, .count = 1},
-            error) ||
-        !installables_paths(invocation, &installables, false, &paths, error) ||
-        !invocation_store(invocation, &store, error))
+    const struct evaluation_flags flags = {.file = package_set};
+    const struct installable_request request =
+        programs_request(&flags, &attribute, programs_can_use_folders());
+    if (!programs_obtain(invocation, &request, &homes, &on_host, error))
         return error_context(error, "cannot get the pinned %s", solver->name);
-    run->home = text_copy(paths.items[0]);
-    const char *words[] = {"/proc/self/exe",  "run",          "--store",
-                           store_root(store), paths.items[0], "--"};
-    for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-        strings_add(&run->launcher, words[i]);
+    run->home = text_copy(homes.items[0]);
+    AUTO_FREE char *script = text_format("%s/bin/with-%s", run->home, solver->name);
+    const char *in_view[] = {"/proc/self/exe", "shell", "--store", store_root(invocation->store),
+                             run->home,        "-c"};
+    for (size_t i = 0; !on_host && i < ARRAY_LENGTH(in_view); i++)
+        strings_add(&run->launcher, in_view[i]);
+    strings_add(&run->launcher, script);
     return true;
 }
 
