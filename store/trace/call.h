@@ -35,11 +35,15 @@ struct system_call {
 
     struct user_regs_struct registers; /* as the program made the call */
     bool answered;
-    bool leaving;      /* the thread is to be traced no longer */
-    bool entered;      /* it has stopped on the way into the kernel */
-    bool awaited;      /* the thread stops again when the call returns */
-    bool needs_area;   /* call_lend found none in this process */
-    size_t loan_start; /* the part of the area that this call holds */
+    bool quick;            /* it came by way of quick.h, so it can be answered but not changed */
+    bool gives_descriptor; /* if so: `result` is the tracer's own, and is to be handed over */
+    bool diverted;         /* the last call came that way, and is to come again by ptrace */
+    bool broken_off;       /* the last call was in the kernel's hands when a signal came */
+    bool leaving;          /* the thread is to be traced no longer */
+    bool entered;          /* it has stopped on the way into the kernel */
+    bool awaited;          /* the thread stops again when the call returns */
+    bool needs_area;       /* call_lend found none in this process */
+    size_t loan_start;     /* the part of the area that this call holds */
     size_t loan_next;
     size_t loan_end;
 };

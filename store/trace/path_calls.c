@@ -15,6 +15,7 @@
 
 #include "store/trace/exec.h"
 #include "store/trace/lookup.h"
+#include "store/trace/quick.h"
 #include "store/util/text.h"
 
 enum { NOBODY = 65534 };
@@ -366,6 +367,16 @@ static long carry_out(struct path_request *request)
     return result < 0 ? result : give_data(request, &buffer);
 }
 
+/* Only a plain file or a directory is sure to open at once, and to be the same for any process. */
+static void open_here(struct system_call *call, const struct lookup *lookup, uint64_t flags)
+{
+    if (!lookup->mount || lookup->mount->opening ||
+        !(S_ISREG(lookup->type) || S_ISDIR(lookup->type)))
+        return;
+    call_answer(call, call_directly(SYS_open, ADDRESS(lookup->file), flags, 0, 0, 0));
+    call->gives_descriptor = call->result >= 0;
+}
+
 static void handle(struct system_call *call)
 {
     const struct path_call *kind = call->context;
@@ -391,6 +402,10 @@ static void handle(struct system_call *call)
         strcpy(first->file, "/dev/null");
         first->moved = true;
         result = 0;
+    }
+    if (result == 0 && kind->effect == OPENS && call->quick) {
+        open_here(call, first, request.flags);
+        return;
     }
     if (result == 0 && kind->effect == OPENS && first->mount && first->mount->opening)
         first->mount->opening(call, first);
@@ -446,13 +461,26 @@ static const struct call_rule other_rules[] = {
 /* Since Linux 6.6: fchmodat2, the four *xattrat, open_tree_attr, file_getattr and file_setattr. */
 static const int new_path_calls[] = {452, 463, 464, 465, 466, 467, 468, 469};
 
+static void add_kind(struct tracer *tracer, const struct path_call *kind)
+{
+    struct call_rule rule = {.number = kind->number, .handler = handle, .context = (void *)kind};
+    if (tracer->confining && kind->number == SYS_openat) {
+        struct call_rule reading = rule;
+        reading.tests[0] = (struct call_test){
+            .argument = 2, .mask = O_ACCMODE | O_CREAT | O_TRUNC | O_PATH | QUICK_DIVERTED};
+        reading.quick = true;
+        VECTOR_PUSH(&tracer->rules, reading);
+    }
+    rule.quick = tracer->confining && (kind->effect == LOOKS || kind->effect == READS_LINK) &&
+                 kind->data != OWN_BUSINESS;
+    VECTOR_PUSH(&tracer->rules, rule);
+}
+
 void path_calls_add(struct tracer *tracer)
 {
-    for (const struct path_call *kind = path_calls; kind < path_calls + ARRAY_LENGTH(path_calls);
-         kind++)
-        if (tracer->confining || kind->number != SYS_fstat)
-            VECTOR_PUSH(&tracer->rules,
-                        (struct call_rule){kind->number, handle, .context = (void *)kind});
+    for (size_t i = 0; i < ARRAY_LENGTH(path_calls); i++)
+        if (tracer->confining || path_calls[i].number != SYS_fstat)
+            add_kind(tracer, &path_calls[i]);
     call_rules_add(&tracer->rules, other_rules, ARRAY_LENGTH(other_rules), NULL);
     for (size_t i = 0; i < ARRAY_LENGTH(new_path_calls); i++)
         VECTOR_PUSH(&tracer->rules, (struct call_rule){new_path_calls[i], .answer = ENOSYS});

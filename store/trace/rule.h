@@ -31,6 +31,7 @@ struct call_rule {
     struct call_test tests[2];
     int answer;    /* an errno; 0 makes the call return 0 */
     void *context; /* for the handler */
+    bool quick; /* it may come by way of quick.h: it changes nothing, and the handler answers it */
 };
 
 /* The first rule that fits a call decides. Calls that none fits go through. `{0}` is empty. */

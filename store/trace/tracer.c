@@ -2,19 +2,23 @@
 
 #include <errno.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "store/trace/loader.h"
+#include "store/trace/quick.h"
 #include "store/util/file.h"
 
 enum {
     CALL_RETURNED = SIGTRAP | 0x80,
     CALL_INSTRUCTION_SIZE = 2,
+    FIRST_RESTART_CODE = 512,
     ON_THE_WAY_OUT = 2,         /* PTRACE_EVENTMSG_SYSCALL_EXIT, of Linux 5.3 */
     LEAVE_REQUEST = 0x6c656176, /* to ptrace, which knows no such request */
 };
@@ -27,7 +31,7 @@ static struct system_call **find(struct tracer *tracer, pid_t thread)
     return NULL;
 }
 
-static struct system_call *find_or_add(struct tracer *tracer, pid_t thread)
+struct system_call *tracer_thread(struct tracer *tracer, pid_t thread)
 {
     struct system_call **known = find(tracer, thread);
     if (known)
@@ -90,7 +94,7 @@ bool tracer_attach(struct tracer *tracer, pid_t process, struct error *error)
     if (call_read_link("/proc/self", self) < 0 || strtol(self, NULL, 10) != getpid())
         return error_set(error,
                          "cannot trace a process: /proc is missing, or shows other processes");
-    find_or_add(tracer, process);
+    tracer_thread(tracer, process);
     return true;
 }
 
@@ -110,25 +114,39 @@ static void resume(const struct system_call *call, int signal)
     ptrace(call->awaited ? PTRACE_SYSCALL : PTRACE_CONT, call->thread, NULL, (long)signal);
 }
 
+void tracer_decide(struct system_call *call)
+{
+    call_begin(call);
+    /* The filter of an outer tracer may stop calls that these rules do not name. */
+    const struct call_rule *rule =
+        call_rules_find(&call->tracer->rules, call->number, call->arguments);
+    if (rule && rule->handler) {
+        call->context = rule->context;
+        rule->handler(call);
+    }
+}
+
 static void enter_call(struct system_call *call)
 {
     if (ptrace(PTRACE_GETREGS, call->thread, NULL, &call->registers) != 0)
         return;
-    call_begin(call);
     if (call->takeover) {
+        call_begin(call);
         call->takeover(call);
         ptrace(PTRACE_SETREGS, call->thread, NULL, &call->registers);
         return;
     }
-    /* The filter of an outer tracer may stop calls that these rules do not name. */
-    const struct call_rule *rule =
-        call_rules_find(&call->tracer->rules, call->number, call->arguments);
-    if (!rule || !rule->handler)
-        return;
-    call->context = rule->context;
-    rule->handler(call);
+    bool marked = call->registers.orig_rax == SYS_openat && call->registers.rdx & QUICK_DIVERTED;
+    tracer_decide(call);
     struct user_regs_struct registers;
     bool changed = call_prepare(call, &registers);
+    /* The kernel runs the filters once more on a call that it is to carry out, so the mark stays
+     * until that is over. */
+    if (marked) {
+        call->registers.rdx &= ~(uint64_t)QUICK_DIVERTED;
+        registers.rdx = call->answered ? call->registers.rdx : registers.rdx;
+        changed = true;
+    }
     if (changed)
         ptrace(PTRACE_SETREGS, call->thread, NULL, &registers);
     call->awaited = !call->answered && (changed || call->after);
@@ -161,7 +179,9 @@ static void leave_call(struct system_call *call)
         registers.rip -= CALL_INSTRUCTION_SIZE;
     }
     ptrace(PTRACE_SETREGS, call->thread, NULL, &registers);
+    bool broken_off = call->result <= -FIRST_RESTART_CODE;
     call_end(call);
+    call->broken_off = broken_off;
 }
 
 /* The thread that called execve has become the first of its process, whichever it was. */
@@ -171,7 +191,7 @@ static struct system_call *enter_program(struct tracer *tracer, pid_t process)
     ptrace(PTRACE_GETEVENTMSG, process, NULL, &former);
     if ((pid_t)former != process)
         forget(tracer, process);
-    struct system_call *call = find_or_add(tracer, (pid_t)former);
+    struct system_call *call = tracer_thread(tracer, (pid_t)former);
     call->thread = call->process = process;
     AUTO_FREE struct loader_job *job = TAKE(call->state);
     call_end(call);
@@ -184,11 +204,13 @@ static void handle_stop(struct tracer *tracer, pid_t thread, int status)
 {
     int event = status >> 16, signal = WSTOPSIG(status);
     struct system_call *call =
-        event == PTRACE_EVENT_EXEC ? enter_program(tracer, thread) : find_or_add(tracer, thread);
+        event == PTRACE_EVENT_EXEC ? enter_program(tracer, thread) : tracer_thread(tracer, thread);
     if (event == PTRACE_EVENT_SECCOMP)
         enter_call(call);
     else if (signal == CALL_RETURNED)
         leave_call(call);
+    else if (!event || event == PTRACE_EVENT_STOP)
+        quick_restart(call);
 
     if (call->leaving) {
         ptrace(PTRACE_DETACH, thread, NULL, NULL);
@@ -201,13 +223,34 @@ static void handle_stop(struct tracer *tracer, pid_t thread, int status)
     }
 }
 
+/* Serves the queue until a thread has stopped or ended. `changes` is readable then. */
+static void serve_queue(struct tracer *tracer, int changes)
+{
+    struct pollfd watched[] = {{changes, POLLIN, 0}, {tracer->queue, POLLIN, 0}};
+    while (poll(watched, ARRAY_LENGTH(watched), -1) > 0) {
+        if (watched[1].revents & POLLIN)
+            quick_serve(tracer);
+        else if (watched[1].revents)
+            watched[1].fd = -1;
+        struct signalfd_siginfo ignored;
+        if (watched[0].revents && read(changes, &ignored, sizeof ignored) > 0)
+            return;
+    }
+}
+
 int tracer_serve(struct tracer *tracer, pid_t process)
 {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    AUTO_CLOSE int changes = tracer->has_queue ? signalfd(-1, &wanted, SFD_CLOEXEC) : -1;
     for (int status;;) {
-        pid_t thread = waitpid(-1, &status, __WALL);
+        pid_t thread = waitpid(-1, &status, __WALL | (tracer->has_queue ? WNOHANG : 0));
         if (thread < 0 && errno != EINTR)
             return 0;
-        if (thread > 0 && WIFSTOPPED(status)) {
+        if (thread == 0) {
+            serve_queue(tracer, changes);
+        } else if (thread > 0 && WIFSTOPPED(status)) {
             handle_stop(tracer, thread, status);
         } else if (thread > 0) {
             forget(tracer, thread);

@@ -24,6 +24,8 @@ struct tracer {
     } real, seeming; /* if confining: who runs the tracer, and who seems to own their files */
 
     VECTOR(struct system_call *) threads;
+    bool has_queue; /* of quick.h */
+    int queue;
 };
 
 /* In the process that is to be traced: lets `tracer` attach, although it is no ancestor, and
@@ -38,7 +40,7 @@ bool tracer_attach(struct tracer *tracer, pid_t process, struct error *error);
 bool tracer_submit(const struct tracer *tracer, struct error *error);
 
 /* Serves until `process` ends, and returns its status as waitpid gives it. With 0, it serves until
- * nothing is left to trace. */
+ * nothing is left to trace. SIGCHLD must be blocked. */
 int tracer_serve(struct tracer *tracer, pid_t process);
 
 /* Returns when all that it traces is dead. */
@@ -49,5 +51,9 @@ bool tracer_has(pid_t thread);
 
 /* For a tracer that does not confine: the rule by which tracer_invite takes a process from it. */
 void tracer_allow_leaving(struct tracer *tracer);
+
+/* For quick.h: the record of a thread, and running the handler for the call in its `registers`. */
+struct system_call *tracer_thread(struct tracer *tracer, pid_t thread);
+void tracer_decide(struct system_call *call);
 
 void tracer_free(struct tracer *tracer);

@@ -61,16 +61,22 @@ static void name_host(struct system_call *call)
 }
 
 static const struct call_rule user_rules[] = {
-    {SYS_getuid, .handler = get},          {SYS_geteuid, .handler = get},
-    {SYS_getresuid, .handler = get_three}, {SYS_setfsuid, .handler = get},
-    {SYS_setuid, .handler = set_one},      {SYS_setreuid, .handler = set_two},
+    {SYS_getuid, .handler = get, .quick = true},
+    {SYS_geteuid, .handler = get, .quick = true},
+    {SYS_getresuid, .handler = get_three},
+    {SYS_setfsuid, .handler = get},
+    {SYS_setuid, .handler = set_one},
+    {SYS_setreuid, .handler = set_two},
     {SYS_setresuid, .handler = set_three},
 };
 
 static const struct call_rule group_rules[] = {
-    {SYS_getgid, .handler = get},          {SYS_getegid, .handler = get},
-    {SYS_getresgid, .handler = get_three}, {SYS_setfsgid, .handler = get},
-    {SYS_setgid, .handler = set_one},      {SYS_setregid, .handler = set_two},
+    {SYS_getgid, .handler = get, .quick = true},
+    {SYS_getegid, .handler = get, .quick = true},
+    {SYS_getresgid, .handler = get_three},
+    {SYS_setfsgid, .handler = get},
+    {SYS_setgid, .handler = set_one},
+    {SYS_setregid, .handler = set_two},
     {SYS_setresgid, .handler = set_three},
 };
 

@@ -101,13 +101,11 @@ static void translate_lines(const struct tracer *tracer, const char *file, struc
 /* Returns false if the host's file will do. */
 static bool generate(const struct tracer *tracer, const struct lookup *lookup, struct buffer *text)
 {
-    const char *name = path_base_name(lookup->path);
+    const char *name = is_process(lookup->path) ? path_base_name(lookup->path) : "";
     if (text_equal(lookup->path, PROC "/sys/kernel/hostname"))
         buffer_append_text(text, LAYOUT_HOST_NAME "\n");
     else if (text_equal(lookup->path, PROC "/sys/kernel/domainname"))
         buffer_append_text(text, LAYOUT_DOMAIN_NAME "\n");
-    else if (!is_process(lookup->path))
-        return false;
     else if (text_equal(name, "mounts") || text_equal(name, "mountinfo"))
         write_mounts(tracer, text_equal(name, "mountinfo"), text);
     else if (text_equal(name, "maps") || text_equal(name, "smaps") || text_equal(name, "status"))

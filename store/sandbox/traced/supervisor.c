@@ -22,6 +22,7 @@
 #include "store/sandbox/traced/sockets.h"
 #include "store/sandbox/vary/interception.h"
 #include "store/trace/path_calls.h"
+#include "store/trace/quick.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/view/traced_view.h"
@@ -151,7 +152,7 @@ static _Noreturn void run_child(const struct supervisor *supervisor, int line)
     if (task->method.traced && !confine(supervisor, &error))
         finish(&report, &error);
     tracer_invite(getppid());
-    if (write(line, &byte, 1) != 1 || read(line, &byte, 1) != 1)
+    if (!quick_offer(&supervisor->tracer, line) || read(line, &byte, 1) != 1)
         _exit(EXIT_FAILURE);
     if (!tracer_submit(&supervisor->tracer, &error)) {
         report.refusal = REFUSED_PTRACE;
@@ -175,13 +176,13 @@ static pid_t start_child(struct supervisor *supervisor, struct init_report *repo
     if (child == 0)
         run_child(supervisor, ends[0]);
     AUTO_CLOSE int line = ends[1];
-    char byte;
-    if (read(line, &byte, 1) == 1 && !tracer_attach(&supervisor->tracer, child, error)) {
+    if (quick_accept(&supervisor->tracer, line) &&
+        !tracer_attach(&supervisor->tracer, child, error)) {
         report->refusal = REFUSED_PTRACE;
         return 0;
     }
     /* This process holds a copy of kiln's memory. */
-    if (prctl(PR_SET_DUMPABLE, 0) != 0 || write(line, &byte, 1) != 1)
+    if (prctl(PR_SET_DUMPABLE, 0) != 0 || write(line, "", 1) != 1)
         return error_system(error, "cannot start a process");
     return child;
 }
@@ -204,7 +205,7 @@ static void run_builder(struct supervisor *supervisor, pid_t child, struct sandb
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGIO);
     builder = child;
-    signal(SIGIO, check_channel);
+    sigaction(SIGIO, &(struct sigaction){.sa_handler = check_channel}, NULL);
     fcntl(INIT_CHANNEL, F_SETOWN, getpid());
     fcntl(INIT_CHANNEL, F_SETFL, O_ASYNC);
     check_channel(SIGIO);
