@@ -27,6 +27,9 @@ static const struct {
     {SCMP_SYS(setxattr), ENOTSUP},
     {SCMP_SYS(lsetxattr), ENOTSUP},
     {SCMP_SYS(fsetxattr), ENOTSUP},
+    {SCMP_SYS(removexattr), ENOTSUP},
+    {SCMP_SYS(lremovexattr), ENOTSUP},
+    {SCMP_SYS(fremovexattr), ENOTSUP},
     /* A filter cannot see the modes that these two pass in memory. */
     {SCMP_SYS(openat2), ENOSYS},
     {SCMP_SYS(io_uring_setup), ENOSYS},

@@ -190,13 +190,15 @@ static void give_up(struct system_call *call)
 }
 
 /* The stub's `open` goes through as it is. Its last call becomes the `close`, and returns to where
- * the kernel meant to start. */
+ * the kernel meant to start. Any other call is not the stub's: a program can be made to cover it.
+ */
 static void take_stub_call(struct system_call *call)
 {
-    const struct loader_job *job = call->state;
-    if (call->number != SYS_getcwd)
+    struct loader_job *job = call->state;
+    if (call->number == SYS_open && TAKE(job->awaits_open))
         return;
-    if (call->arguments[0] != 0 || !rewrite_auxiliary_vector(call, job) ||
+    if (call->number != SYS_getcwd || call->arguments[0] != 0 ||
+        !rewrite_auxiliary_vector(call, job) ||
         !call_write(call, PROGRAM_PATH, job->path, strlen(job->path) + 1) ||
         !call_write(call, PROGRAM_NAME, job->name, strlen(job->name) + 1) ||
         !call_poke(call, page_start(job->start.rip), job->covered, LOADER_STUB_WORDS)) {
@@ -223,6 +225,7 @@ static uint64_t append_text(struct buffer *stack, uint64_t top, const char *text
 void loader_start(struct system_call *call, struct loader_job *job)
 {
     call->state = job;
+    job->awaits_open = job->maps_program;
     if (ptrace(PTRACE_GETREGS, call->thread, NULL, &job->start) != 0)
         return;
     /* The kernel chose the loader's place, so this is as random as the kernel means it to be. */

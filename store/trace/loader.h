@@ -19,6 +19,7 @@ struct loader_job {
 
     /* The loader's own. */
     uint64_t base; /* added to the program's addresses */
+    bool awaits_open;
     struct user_regs_struct start;
     uint64_t covered[LOADER_STUB_WORDS]; /* the code that lies under the stub */
 };

@@ -22,11 +22,17 @@ struct lookup_search {
     bool nameless; /* the walk ended at a link of /proc that only the kernel can follow */
 };
 
-static mode_t type_behind(const char *link)
+/* `examiner` is SYS_stat or SYS_lstat. All is 0 if nothing is there. */
+static struct stat status_of(long examiner, const char *file)
 {
     struct stat status = {0};
-    call_directly(SYS_stat, ADDRESS(link), ADDRESS(&status), 0, 0, 0);
-    return status.st_mode & S_IFMT;
+    call_directly(examiner, ADDRESS(file), ADDRESS(&status), 0, 0, 0);
+    return status;
+}
+
+static mode_t type_of(long examiner, const char *file)
+{
+    return status_of(examiner, file).st_mode & S_IFMT;
 }
 
 static void replace_target(struct link_step *step, char *target)
@@ -63,7 +69,7 @@ static void translate_process_link(struct lookup_search *search)
     /* A file that has a name on the host, but none here, stays out of reach. */
     bool foreign = walk->last.target[0] == '/' && !deleted;
     search->nameless = last && !foreign;
-    walk->last.type = search->nameless ? type_behind(link) : 0;
+    walk->last.type = search->nameless ? type_of(SYS_stat, link) : 0;
 }
 
 static bool examine(struct link_walk *walk, struct error *error)
@@ -111,25 +117,29 @@ static int find_open_file(struct system_call *call, int descriptor, struct looku
     int result = find_descriptor(call, descriptor, lookup);
     if (result < 0 && result != -ENAMETOOLONG)
         return result;
-    lookup->type = type_behind(link.text);
-    if (S_ISLNK(lookup->type))
-        call_read_link(lookup->file, lookup->target);
-    else if (!lookup->mount || text_ends_with(lookup->file, DELETED))
+    bool deleted = text_ends_with(lookup->file, DELETED);
+    if (!lookup->mount && lookup->file[0] == '/' && !deleted)
+        return -ENOENT;
+    /* The descriptor may be another by now, so a file that has a name is judged by that. */
+    bool named = lookup->mount && !deleted;
+    if (!named)
         strcpy(lookup->file, link.text);
+    lookup->type = type_of(named ? SYS_lstat : SYS_stat, lookup->file);
+    if (named && S_ISLNK(lookup->type))
+        call_read_link(lookup->file, lookup->target);
     return 0;
 }
 
-/* The kernel gives no name to a directory whose name would be too long, and only a writable mount
- * can hold one. Tests of getcwd make them, and go through them one step at a time. */
+/* The kernel gives no name to a directory whose name would be too long. Tests of getcwd make them,
+ * and go through them one step at a time. */
 static int find_in_deep_directory(struct system_call *call, int directory, const char *name,
                                   enum lookup_ending ending, struct lookup *lookup)
 {
-    struct stat status = {0};
     if (strchr(name, '/') || strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
     snprintf(lookup->file, PATH_MAX, "%s/%s", call_descriptor_link(call, directory).text, name);
-    call_directly(SYS_lstat, ADDRESS(lookup->file), ADDRESS(&status), 0, 0, 0);
-    lookup->type = status.st_mode & S_IFMT;
+    lookup->type = type_of(SYS_lstat, lookup->file);
+    lookup->in_deep_directory = true;
     lookup->path[0] = '\0';
     lookup->mount = NULL;
     lookup->moved = false;
@@ -171,6 +181,34 @@ static void keep_ending(const char *name, enum lookup_ending ending, struct look
         snprintf(lookup->file + length, PATH_MAX - length, "/.");
 }
 
+/* A walk trusts that it starts in a directory, by a name that is free of links. But a descriptor
+ * can be of a link, and anything may have taken the name of a deleted directory. */
+static int find_start(struct system_call *call, int directory, struct lookup *lookup)
+{
+    int result = find_descriptor(call, directory, lookup);
+    if (result < 0 || !lookup->mount)
+        return result ?: lookup->file[0] == '/' ? -ENOENT : -ENOTDIR;
+    if (directory == AT_FDCWD || text_ends_with(lookup->path, DELETED))
+        return 0;
+    struct link_step start = {0};
+    result = mounts_examine(&call->tracer->mounts, lookup->mount, lookup->path, &start);
+    free(start.target);
+    return result ?: S_ISDIR(start.type) ? 0 : -ENOTDIR;
+}
+
+/* For the caller to free. From a directory that may be deleted, the walk starts at the root. */
+static char *name_to_walk(const char *start, const char *name, enum lookup_ending ending)
+{
+    struct slice rest = slice_of(name);
+    while (ending == LOOKUP_ENTRY && rest.length > 1 && slice_skip_suffix(&rest, "/"))
+        continue;
+    if (!text_ends_with(start, DELETED))
+        return slice_copy(rest);
+    AUTO_FREE char *parent = path_parent(start);
+    bool upwards = path_is_within(name, "..") && slice_skip_prefix(&rest, ".");
+    return text_format("%s/%.*s", upwards ? parent : start, SLICE_PRINT(rest));
+}
+
 int lookup_find(struct system_call *call, int directory, const char *name,
                 enum lookup_ending ending, struct lookup *lookup)
 {
@@ -178,6 +216,7 @@ int lookup_find(struct system_call *call, int directory, const char *name,
     lookup->path[0] = lookup->target[0] = '\0';
     lookup->mount = NULL;
     lookup->type = 0;
+    lookup->in_deep_directory = false;
     lookup->moved = tracer->confining && (name[0] == '/' || strstr(name, ".."));
     if (!name[0])
         return find_open_file(call, directory, lookup);
@@ -185,13 +224,10 @@ int lookup_find(struct system_call *call, int directory, const char *name,
     int result = 0;
     if (name[0] == '/')
         lookup->mount = tracer->mounts.by_path.items[0].value;
-    else if ((result = find_descriptor(call, directory, lookup)) == 0 && !lookup->mount)
-        result = lookup->file[0] == '/' ? -ENOENT : -ENOTDIR;
+    else
+        result = find_start(call, directory, lookup);
     if (result == 0) {
-        struct slice trimmed = slice_of(name);
-        while (ending == LOOKUP_ENTRY && trimmed.length > 1 && slice_skip_suffix(&trimmed, "/"))
-            continue;
-        AUTO_FREE char *sought = slice_copy(trimmed);
+        AUTO_FREE char *sought = name_to_walk(lookup->path, name, ending);
         struct lookup_search search = {.walk = {.from = name[0] == '/' ? NULL : lookup->path,
                                                 .keep_last = ending != LOOKUP_FOLLOW,
                                                 .examine = examine},
@@ -205,6 +241,42 @@ int lookup_find(struct system_call *call, int directory, const char *name,
     return result == -ENAMETOOLONG && !(lookup->moved && lookup->mount)
                ? find_in_deep_directory(call, directory, name, ending, lookup)
                : result;
+}
+
+/* Whether what the tracer's own descriptor refers to may be changed. A directory that is too deep
+ * to have a name is judged by the nearest one above it that has. */
+static int check_changeable(const struct tracer *tracer, int descriptor)
+{
+    char link[PATH_MAX], file[PATH_MAX], path[PATH_MAX];
+    AUTO_CLOSE int above = -1;
+    for (;; descriptor = above) {
+        snprintf(link, sizeof link, PROC "self/fd/%d", descriptor);
+        if (call_read_link(link, file) >= 0)
+            break;
+        int parent = openat(descriptor, "..", O_PATH | O_CLOEXEC);
+        file_close(&above);
+        if ((above = parent) < 0)
+            return -ENAMETOOLONG;
+    }
+    const struct mount *mount = mounts_name(&tracer->mounts, file, path);
+    if (mount)
+        return mount->read_only ? -EROFS : 0;
+    return file[0] != '/' || status_of(SYS_stat, link).st_nlink == 0 ? 0 : -ENOENT;
+}
+
+int lookup_hold(const struct system_call *call, struct lookup *lookup, int *held)
+{
+    if (!text_starts_with(lookup->file, PROC) || !isdigit(lookup->file[strlen(PROC)]))
+        return 0;
+    char *end = lookup->in_deep_directory ? strrchr(lookup->file, '/') : strchr(lookup->file, '\0');
+    AUTO_FREE char *entry = text_copy(end);
+    *end = '\0';
+    if ((*held = open(lookup->file, O_PATH | O_CLOEXEC)) < 0)
+        return -errno;
+    snprintf(lookup->file, PATH_MAX, PROC "self/fd/%d%s", *held, entry);
+    if (type_of(entry[0] ? SYS_lstat : SYS_stat, lookup->file) != lookup->type)
+        return -ESTALE;
+    return check_changeable(call->tracer, *held);
 }
 
 /* A descriptor does not say by which name it was opened. kiln, when it runs in a view, opens the

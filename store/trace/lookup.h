@@ -17,12 +17,18 @@ struct lookup {
     const struct mount *mount; /* NULL if none holds it */
     mode_t type;               /* 0 if only its directory exists */
     bool moved;                /* given the same name, the kernel would look somewhere else */
+    bool in_deep_directory;    /* `file` is an entry of a directory that has no name */
 };
 
 /* `directory` is a descriptor of the thread's, or AT_FDCWD. An empty `name` stands for the file
  * that it refers to. Returns 0 or a negative errno, and sets `moved` in either case. */
 int lookup_find(struct system_call *call, int directory, const char *name,
                 enum lookup_ending ending, struct lookup *lookup);
+
+/* Call before the tracer itself changes the file. If that was found through one of the thread's
+ * descriptors, which its other threads can replace at any moment, it is found again through one of
+ * the tracer's. The caller closes `held` afterwards. Returns 0 or a negative errno. */
+int lookup_hold(const struct system_call *call, struct lookup *lookup, int *held);
 
 /* Whether it lies on a read-only mount, as far as this thread is concerned. */
 bool lookup_is_read_only(const struct system_call *call, const struct lookup *lookup);

@@ -16,6 +16,7 @@
 #include "store/trace/exec.h"
 #include "store/trace/lookup.h"
 #include "store/trace/quick.h"
+#include "store/util/file.h"
 #include "store/util/text.h"
 
 enum { NOBODY = 65534 };
@@ -340,9 +341,16 @@ static int give_data(const struct path_request *request, union path_buffer *buff
 static long carry_out(struct path_request *request)
 {
     const struct path_call *kind = request->kind;
-    const uint64_t *arguments = request->call->arguments;
+    const struct system_call *call = request->call;
+    const uint64_t *arguments = call->arguments;
     const struct lookup *first = &request->first;
     union path_buffer buffer;
+    AUTO_CLOSE int first_held = -1, second_held = -1;
+    long result = kind->effect == LOOKS ? 0 : lookup_hold(call, &request->first, &first_held);
+    if (result == 0 && kind->second.name)
+        result = lookup_hold(call, &request->second, &second_held);
+    if (result < 0)
+        return result;
     *argument(request, kind->first.name ?: kind->first.directory) = ADDRESS(first->file);
     if (kind->second.name)
         *argument(request, kind->second.name) = ADDRESS(request->second.file);
@@ -358,7 +366,7 @@ static long carry_out(struct path_request *request)
     } else if (request->by_descriptor && S_ISLNK(first->type)) {
         return -EBADF;
     }
-    long result = take_data(request, &buffer);
+    result = take_data(request, &buffer);
     if (result == 0)
         result = call_directly(kind->twin ?: kind->number, arguments[0], arguments[1], arguments[2],
                                arguments[3], arguments[4]);

@@ -37,10 +37,11 @@ teardown() {
 }
 
 # agree SCRIPT runs it in namespaces and as in Docker, and leaves what it printed in $seen.
+# $INPUT is a script that fills its $input.
 agree() {
     echo "$1" >script
     packages <<NIX
-input = make "input" { } "mkdir \$out";
+input = make "input" { } "mkdir \$out; ${INPUT-}";
 look = make "look" { inherit input; libc = $LIBC; } "sh \${./script} >\$out 2>&1";
 NIX
     seen=$(<"$(built look --sandbox-kind namespaces)")
@@ -53,6 +54,19 @@ NIX
     agree 'probe files depth; ls -a / /dev/pts /nix/store/..; cat /dev/stdin </etc/hosts'
     assert_contains "$seen" 'fchmod(fixed, 0755): Read-only file system'
     assert_contains "$seen" $'\n60 6068\n0\n'
+}
+
+@test "a descriptor of a link, or of a deleted folder, does not lead to the host" {
+    mkdir host && echo secret >host/secret && chmod 600 host/secret
+    agree "HOST=$PWD/host probe starts"
+    assert_contains "$seen" 'unlinkat(link, "secret", 0): Not a directory'
+    assert_equal "$(stat -c '%a %h' host/secret)" "600 1"
+}
+
+@test "an input's folder that is too deep to have a name is read-only too" {
+    INPUT='cd $out; for i in $(seq 50); do d=$(printf d%.0s $(seq 100)); mkdir $d; cd -P $d; done' \
+        agree 'probe deep-input'
+    assert_equal "$(grep -c 'Read-only file system' <<<"$seen")" 3
 }
 
 @test "static and dynamic programs, threads and posix_spawn run, and know their own names" {
@@ -115,9 +129,10 @@ NIX
 @test "Landlock stops a builder that gets a name past the tracer" {
     has_landlock || skip "this kernel has no Landlock"
     (($(nproc) > 1)) || skip "the two threads need a processor each"
-    echo secret >secret
+    echo secret >secret && chmod 600 secret
     packages <<<"race = make \"race\" { } \"mkdir -p d${PWD#/}; touch d${PWD#/}/secret; swapper $PWD/secret >\$out\";"
-    assert_equal "$(<"$(built race --sandbox-kind traced)")" "refused 3, read 0"
+    assert_equal "$(<"$(built race --sandbox-kind traced)")" $'refused 3, read 0\nheld 1, linked 0, touched 0'
+    assert_equal "$(stat -c '%a %h' secret)" "600 1"
 }
 
 @test "without Landlock a build is warned of, marked, and signed only on request" {

@@ -159,7 +159,6 @@ static const struct call_rule rules[] = {
     {SYS_kcmp, .answer = ENOSYS},
     {SYS_mount, .answer = EPERM},
     {SYS_umount2, .answer = EPERM},
-    {SYS_fremovexattr, .answer = ENOTSUP},
     {SYS_ioctl, .tests = {ARGUMENT_IS(1, FS_IOC_SETFLAGS)}, .answer = EPERM},
     {SYS_ioctl, .tests = {ARGUMENT_IS(1, FS_IOC_FSSETXATTR)}, .answer = EPERM},
 };
@@ -168,6 +167,9 @@ void neighbours_add_rules(struct neighbours *neighbours, struct tracer *tracer)
 {
     randombytes_buf(&neighbours->salt, sizeof neighbours->salt);
     call_rules_add(&tracer->rules, rules, ARRAY_LENGTH(rules), neighbours);
+    /* In the tracer's process group, a builder could stop the tracer with a signal to its own. */
+    VECTOR_PUSH(&tracer->rules, (struct call_rule){SYS_setpgid, .answer = EPERM,
+                                                   .tests = {ARGUMENT_IS(1, getpid())}});
 }
 
 void neighbours_release(struct neighbours *neighbours)
