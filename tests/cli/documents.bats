@@ -5,10 +5,10 @@ load ../support/common
 @test "each file that the architecture page names exists, and it names each layer" {
     cd "$PROJECT"
     local path count=0
-    for path in $(grep -oP '`\K(src|lang|store|pkgs|tests)/[^` ]+(?=`)' doc/architecture.md); do
+    while read -r path; do
         [[ -e $path ]] || { echo "there is no $path" && false; }
         count=$((count + 1))
-    done
+    done < <(grep -oP '`\K(src|lang|store|pkgs|tests)/[^` ]+(?=`)' doc/architecture.md)
     ((count > 50))
     for path in src/*/ store/*/; do
         [[ $path == src/completions/ ]] || assert_contains "$(<doc/architecture.md)" "\`${path%/}\`"
