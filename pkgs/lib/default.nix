@@ -1,7 +1,8 @@
 # Functions for package authors. None of them needs a package.
 let
   lib =
-    import ./basics.nix
+    import ../compat/lib lib
+    // import ./basics.nix
     // import ./overrides.nix lib
     // import ./packages.nix lib
     // import ./versions.nix lib

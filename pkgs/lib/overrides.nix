@@ -16,16 +16,17 @@ lib: rec {
     previous // overlay final previous;
 
   # Calls `function`, and gives its result an `override` that calls it again with changed arguments.
-  makeOverridable =
-    function: arguments:
+  makeOverridable = function: arguments: withOverride function arguments (function arguments);
+  withOverride =
+    function: arguments: result:
     let
-      result = function arguments;
       override =
         changes:
         makeOverridable function (
           arguments // (if builtins.isFunction changes then changes arguments else changes)
         );
-      overrideAttrs = change: makeOverridable (again: (function again).overrideAttrs change) arguments;
+      overrideAttrs =
+        change: withOverride (again: (function again).overrideAttrs change) arguments (result.overrideAttrs change);
     in
     if builtins.isAttrs result then
       result
