@@ -9,7 +9,14 @@
 }:
 autoconf
 // {
-  setupHook = "addHook preConfigure 'autoreconf --install --force'";
+  setupHook = ''
+    runAutoreconf() {
+      runHook preAutoreconf
+      autoreconf ''${autoreconfFlags[*]:---install --force}
+      runHook postAutoreconf
+    }
+    addHook preConfigure runAutoreconf
+  '';
   propagatedNativeBuildInputs = [
     automake
     libtool

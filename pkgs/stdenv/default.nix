@@ -19,7 +19,10 @@
   patchelf,
   sed,
   tar,
+  unpackArchives,
   xz,
+  # For packages and shells that name none of their own.
+  gpuTargets ? [ ],
   # The C compiler, or null for none.
   cc ? gcc,
 }:
@@ -41,7 +44,12 @@ let
     bzip2
     xz
   ];
-  prepareAttributes = import ./attributes.nix { inherit lib; };
+  vocabulary = import ./vocabulary.nix { inherit lib; };
+  mistakes = import ./mistakes.nix { inherit lib; };
+  prepareAttributes = import ./attributes.nix { inherit lib mistakes vocabulary; };
+  readsEverything = import ./unread.nix { inherit lib mistakes vocabulary; };
+  flagWrappersFor = import ../compat/compiler-flags.nix { inherit lib bash unpackArchives; };
+  defaultTargets = gpuTargets;
   resolveInputs = import ./inputs.nix { inherit lib composePrefix; };
 
   # A derivation that runs a function of the scripts in ./builder.
@@ -64,19 +72,22 @@ let
           "/usr/bin/env=${coreutils}/bin/env"
         ];
         inherit driverFolder;
+        compatFunctions = ../compat/functions;
       }
     );
 
-  variablesOf = lib.filterAttrs (name: _: builtins.match "[A-Z][A-Z0-9_]*" name != null);
+  # CFLAGS, PMIX_MCA_gds and ac_cv_func_fork are named as variables are, and no other attribute is.
+  variablesOf = lib.filterAttrs (
+    name: value:
+    builtins.match "[A-Z][A-Za-z0-9_]*" name != null && (!builtins.isAttrs value || value ? outPath)
+    || builtins.match "[a-z][A-Za-z0-9]*_[A-Za-z0-9_]*" name != null && builtins.isString value
+  );
   toVariable = value: if builtins.isPath value then "${value}" else toString value;
   toCommand = hook: if builtins.isString hook then hook else "source ${hook}";
 
   # What the builder needs to know about the inputs of `attributes`, with `base` after them on PATH.
   describeInputs =
-    name: base: attributes:
-    let
-      inputs = resolveInputs name attributes;
-    in
+    name: base: attributes: inputs:
     {
       nativeBuildInputs = inputs.native;
       buildInputs = inputs.host;
@@ -88,8 +99,8 @@ let
       setupHooks = map toCommand (builtins.catAttrs "setupHook" inputs.all);
       env = lib.mapAttrs (_: toVariable) (
         lib.mergeAttrsList (
-          builtins.catAttrs "environment" ([ glibc ] ++ base ++ inputs.all)
-          ++ map (lib.gpuEnvironment name (attributes.gpuTargets or [ ])) inputs.gpuCompilers
+          builtins.catAttrs "environment" ([ glibc ] ++ base ++ inputs.required ++ inputs.all)
+          ++ map (lib.gpuEnvironment name (attributes.gpuTargets or gpuTargets)) inputs.gpuCompilers
           ++ [
             (variablesOf attributes)
             (attributes.env or { })
@@ -132,12 +143,6 @@ let
     "buildInputs"
     "runtimeInputs"
   ];
-  outputCheckNames = [
-    "allowedReferences"
-    "allowedRequisites"
-    "disallowedReferences"
-    "disallowedRequisites"
-  ];
 
   mkDerivation =
     definition:
@@ -145,25 +150,49 @@ let
       define = final: if builtins.isFunction definition then definition final else definition;
       given = define (given // { finalPackage = package; });
       attributes = prepareAttributes name given;
-      nameless = throw "mkDerivation needs pname and version, or name";
-      name = given.name or "${given.pname or nameless}-${given.version or nameless}";
+      nameless = mistakes.refuse given "pname" "mkDerivation needs pname and version, or name";
+      textOf =
+        key:
+        if builtins.isString (given.${key} or nameless) then
+          given.${key}
+        else
+          mistakes.refuse given key "${key} must be a string, in quotes";
+      name = if given ? name then textOf "name" else "${textOf "pname"}-${textOf "version"}";
       outputs = attributes.outputs or [ "out" ];
-      inputs = describeInputs name (compilers ++ tools) attributes;
 
-      checks = pick outputCheckNames attributes // {
+      # An error about the inputs as a whole, or about the targets, has no position of its own.
+      locate = key: builtins.addErrorContext "${mistakes.placeOf given key}in the package ${name}";
+      resolved = locate "buildInputs" (
+        resolveInputs name (
+          attributes // { nativeBuildInputs = flagWrappersFor attributes ++ attributes.nativeBuildInputs or [ ]; }
+        )
+      );
+      inputs = describeInputs name (compilers ++ tools) attributes resolved;
+
+      checks = pick vocabulary.outputChecks attributes // {
         disallowedRequisites = attributes.disallowedRequisites or [ ] ++ inputs.buildOnlyInputs;
       };
       complete =
         # Variables travel in `env` alone: bash cannot export a name that a list has made an array.
         removeAttrs attributes (
           descriptive
-          ++ outputCheckNames
-          ++ [ "checkInputs" "nativeCheckInputs" ]
+          ++ vocabulary.outputChecks
+          ++ lib.attrNames vocabulary.inputLists
           ++ lib.attrNames (variablesOf attributes)
         )
         // inputs
         // {
           inherit name outputs;
+          env = locate "gpuTargets" inputs.env;
+          setupHooks =
+            assert readsEverything {
+              inherit name given;
+              attributes = removeAttrs attributes (lib.attrNames (variablesOf attributes));
+              setupHooks = builtins.catAttrs "setupHook" resolved.all;
+            };
+            inputs.setupHooks;
+          ownAttributes = lib.attrNames (removeAttrs attributes (lib.attrNames (vocabulary.all // variablesOf attributes)));
+          systemLibraries = [ glibc ] ++ cc.runtime or [ ];
           outputChecks = lib.genAttrs outputs (
             output: checks // attributes.outputChecks.${output} or { }
           );
@@ -182,7 +211,9 @@ let
           };
         }
         // {
-          meta = attributes.meta or { };
+          meta = lib.mapAttrs (
+            key: value: if key == "license" && builtins.isList value then lib.concatStringsSep " AND " value else value
+          ) attributes.meta or { };
           # The source may be the developer's own project, which a shell must not copy.
           devEnvironment = environmentOf name (
             removeAttrs complete [
@@ -193,14 +224,22 @@ let
           devEnvironmentWithSource = environmentOf name complete;
           overrideAttrs =
             change:
-            mkDerivation (
-              final:
-              let
-                previous = define final;
-                changed = if builtins.isFunction change then change previous else change;
-              in
-              previous // (if builtins.isFunction changed then change final previous else changed)
-            );
+            let
+              changesTo = previous: if builtins.isFunction change then change previous else change;
+              changes = changesTo given;
+            in
+            # Only what depends on the final attributes has to be computed anew for each later override.
+            if !builtins.isFunction definition && !builtins.isFunction changes then
+              mkDerivation (given // changes)
+            else
+              mkDerivation (
+                final:
+                let
+                  previous = define final;
+                  changed = changesTo previous;
+                in
+                previous // (if builtins.isFunction changed then change final previous else changed)
+              );
         };
       package = built // labels;
     in
@@ -239,28 +278,27 @@ let
       inputsFrom ? [ ],
       env ? { },
       shellHook ? "",
-      gpuTargets ? lib.concatMap (package: package.gpuTargets or [ ]) inputsFrom,
+      gpuTargets ? lib.concatMap (package: package.gpuTargets or defaultTargets) (if inputsFrom == [ ] then [ { } ] else inputsFrom),
       meta ? { },
       ...
     }@arguments:
     let
       inherited = lib.concatMap (kind: lib.concatLists (builtins.catAttrs kind inputsFrom));
+      own = kind: lib.concatMap (mistakes.packagesIn name arguments) [ "packages" kind ];
     in
     {
       inherit name gpuTargets meta shellHook;
       # As in Nix, any other argument is a variable.
       env = removeAttrs arguments (lib.attrNames (builtins.functionArgs shellInputs)) // env;
       nativeBuildInputs =
-        packages
-        ++ nativeBuildInputs
+        own "nativeBuildInputs"
         ++ inherited [
           "nativeBuildInputs"
           "propagatedNativeBuildInputs"
           "runtimeInputs"
         ];
       buildInputs =
-        packages
-        ++ buildInputs
+        own "buildInputs"
         ++ inherited [
           "buildInputs"
           "propagatedBuildInputs"
@@ -278,7 +316,10 @@ let
     let
       shell = shellInputs arguments;
       inherit (shell) name meta shellHook;
-      devEnvironment = environmentOf name (describeInputs name shellBase (environments.withPrefix shell) // { inherit shellHook; });
+      inputs = environments.withPrefix shell;
+      devEnvironment = environmentOf name (
+        describeInputs name shellBase inputs (resolveInputs name inputs) // { inherit shellHook; }
+      );
     in
     devEnvironment
     // {
@@ -286,9 +327,9 @@ let
       devEnvironmentWithSource = devEnvironment;
     };
 in
-{
+import ../compat/stdenv.nix { inherit bash cc glibc; }
+// {
   inherit
-    cc
     mkDerivation
     mkShell
     runCommand

@@ -12,18 +12,21 @@ let
         throw "${name}: ${kind} holds a ${builtins.typeOf input} that is not a package"
     ) (lib.filter (input: input != null) (package.${kind} or [ ]));
 
-  forCheck = kind: lib.optionals (attributes.doCheck or false) (declared kind attributes);
+  onlyIf = switch: kind: lib.optionals (attributes.${switch} or false) (declared kind attributes);
 
   # A tool passes on both its tools and its libraries; a library passes on its libraries.
   propagate = kind: lib.closureBy (input: input.outPath) (declared kind);
   ownHost = propagate "propagatedBuildInputs" (
     declared "buildInputs" attributes
     ++ declared "propagatedBuildInputs" attributes
-    ++ forCheck "checkInputs"
+    ++ onlyIf "doCheck" "checkInputs"
+    ++ onlyIf "doInstallCheck" "installCheckInputs"
   );
   native = propagate "propagatedNativeBuildInputs" (
     declared "nativeBuildInputs" attributes
-    ++ forCheck "nativeCheckInputs"
+    ++ declared "depsBuildBuild" attributes
+    ++ onlyIf "doCheck" "nativeCheckInputs"
+    ++ onlyIf "doInstallCheck" "nativeInstallCheckInputs"
     ++ lib.concatMap (declared "propagatedNativeBuildInputs") ([ attributes ] ++ ownHost)
   );
   host = propagate "propagatedBuildInputs" (
@@ -42,7 +45,9 @@ let
     in
     locked.wrong ++ lib.mapAttrsToList composePrefix byLibrary;
 
-  withHeaders = input: [ input ] ++ lib.optional (lib.getDev input != input) (lib.getDev input);
+  withOutput =
+    output: input:
+    [ input ] ++ lib.optional (lib.elem output input.outputs or [ ] && input.outputName or "" != output) input.${output};
 
   all = lib.uniqueBy (input: input.outPath) (native ++ host);
 
@@ -65,7 +70,11 @@ assert
 {
   inherit all;
   gpuCompilers = lib.filter (input: input ? gpuCompiler) native;
-  native = composed native;
-  host = composed (lib.concatMap withHeaders host);
-  runtime = composed (declared "runtimeInputs" attributes);
+  # What locked packages need, whose variables they need too.
+  required = lib.closureBy (input: input.pname) (input: input.requires or [ ]) (
+    lib.concatMap (input: input.requires or [ ]) (lib.filter (input: input ? members) all)
+  );
+  native = composed (lib.concatMap (withOutput "bin") native);
+  host = composed (lib.concatMap (withOutput "dev") host);
+  runtime = composed (lib.concatMap (withOutput "bin") (declared "runtimeInputs" attributes));
 }

@@ -78,10 +78,8 @@ write_lock() {
     changed() { refused "examples.hello.overrideAttrs { $1; }" "$2"; }
     changed 'cmakeFlags = "-DA=1 -DB=2"' "cmakeFlags must be a list"
     changed 'outputs = [ "bin" ]' 'outputs must include "out"'
-    changed 'doInstallCheck = true' "doInstallCheck has no effect"
-    changed 'NIX_LDFLAGS = "-lm"' "use LDFLAGS"
-    changed 'env.NIX_CFLAGS_COMPILE = "-O3"' "use CFLAGS"
-    evaluate 'examples.hello.overrideAttrs { doInstallCheck = false; }'
+    changed 'separateDebugInfo = true' "separateDebugInfo has no effect"
+    evaluate 'examples.hello.overrideAttrs { separateDebugInfo = false; }'
     refused 'python.buildPackage { cmakeFlags = [ "-DA=1" ]; }' "use configSettings"
 }
 
@@ -97,8 +95,8 @@ write_lock() {
 }
 
 @test "a lock that cannot be used says why" {
-    write_lock '.version = 2'
-    refused '(loadLock ./kiln.lock).all' "has format version 2"
+    write_lock '.version = 99'
+    refused '(loadLock ./kiln.lock).all' "has format version 99"
     write_lock 'del(.conda.packages.c)'
     refused '(loadLock ./kiln.lock).all' "needs the conda package c but does not list it"
     write_lock '{version, pypi: .conda}'

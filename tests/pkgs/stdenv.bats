@@ -75,10 +75,11 @@ fails() {
 }
 
 @test "a phase that cannot do what is asked names the cause" {
-    fails 'hello.overrideAttrs { src = builtins.toFile "a.zip" "PK"; }' "through unpackArchives"
-    fails 'hello.overrideAttrs { sourceRoot = "source"; }' "the source has no folder source"
+    fails 'hello.overrideAttrs { src = builtins.toFile "a.7z" "7z"; }' "through unpackArchives"
+    fails 'hello.overrideAttrs { src = builtins.toFile "a.zip" "PK"; }' "Add unzip"
+    fails 'hello.overrideAttrs { sourceRoot = "source/sub"; }' "the source has no folder sub"
     fails 'hello.overrideAttrs { configureFlags = [ "--a" ]; }' "no executable ./configure"
-    fails 'hello.overrideAttrs { cmakeFlags = [ "-DA=1" ]; }' "but no CMake"
+    fails 'hello.overrideAttrs { cmakeFlags = [ "-DA=1" ]; }' "nothing reads cmakeFlags; it takes cmake"
     fails 'hello.overrideAttrs { postPatch = "rm Makefile"; }' "has no Makefile"
     fails 'greeting.overrideAttrs { configureFlags = [ "--a" ]; }' "Use cmakeFlags"
     fails 'greeting.overrideAttrs { doCheck = true; }' "No tests were found"
@@ -90,16 +91,16 @@ fails() {
     [[ -f $KILN_STORE$(package 'shared^static')/lib/libshared.a ]]
     [[ -f $KILN_STORE$dev/share/cmake/shared-config.cmake ]]
     [[ -L $KILN_STORE$(cut -d= -f2 "$KILN_STORE$dev/share/pkgconfig/shared.pc") ]]
-    fails 'hello.overrideAttrs { outputs = [ "out" "man" ]; }' "with manFiles"
+    fails 'hello.overrideAttrs { outputs = [ "out" "tools" ]; }' "with toolsFiles"
 }
 
 @test "files that were copied from the store can be fixed up" {
     assert_equal "$(in_store "$(package copied)/bin/hello")" "Hello, world!"
 }
 
-@test "wrapProgram refuses what is not a variable" {
+@test "wrapProgram refuses an option that it does not know" {
     # shellcheck disable=SC2016 # The build expands it.
-    fails 'hello.overrideAttrs { postInstall = "wrapProgram $out/bin/hello --set A b"; }' "not --set"
+    fails 'hello.overrideAttrs { postInstall = "wrapProgram $out/bin/hello --sett A b"; }' "not --sett"
 }
 
 @test "link-time optimisation is reproducible" {

@@ -32,6 +32,8 @@ setUpEnvironment() {
   done
   for input in "${buildInputs[@]}"; do
     addLibrary "$input"
+    # Such as mpicc, and the NAME-config scripts.
+    [[ $strictDeps ]] || addToSearchPath PATH "$input/bin"
   done
   for input in "${nativeBuildInputs[@]}" "${buildInputs[@]}"; do
     addToSearchPath ACLOCAL_PATH "$input/share/aclocal"
@@ -48,11 +50,21 @@ setUpEnvironment() {
 
 # What only a build has: a shell keeps the user's clock and locale.
 setUpBuild() {
-  local output
+  local output attribute
   # 1980, the earliest time that a zip file can hold.
   export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-315532800}
   [[ ${enableParallelBuilding-1} ]] || export NIX_BUILD_CORES=1
   export SHELL=$builder CONFIG_SHELL=$builder
+  for attribute in "${ownAttributes[@]}"; do
+    # No program would start with a very long variable.
+    if [[ $attribute =~ ^[A-Za-z][A-Za-z0-9_]*$ && -v $attribute && ! ${!attribute:32768} ]]; then export "${attribute?}"; fi
+  done
+  for attribute in "${passAsFile[@]}"; do
+    export -n "${attribute?}"
+    export "${attribute}Path=$NIX_BUILD_TOP/.attribute-$attribute"
+    output="${attribute}[*]"
+    printf %s "${!output}" >"$NIX_BUILD_TOP/.attribute-$attribute"
+  done
   # A build that asks for a GPU finds nvidia-smi here.
   addToSearchPath PATH /nix/var/kiln/driver/bin
   if [[ $sysroot ]]; then

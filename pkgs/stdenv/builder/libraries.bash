@@ -43,12 +43,31 @@ readRpath() {
     case $folder in
       */stubs | */stubs/*) ;;
       \$ORIGIN*) candidates+=("$folder") && keepFolder "$folder" ;;
-      "$NIX_STORE"/*) candidates+=("$folder") ;;
+      "$NIX_STORE"/*) candidates+=("$folder") && { [[ ! $dontPatchELF ]] || keepFolder "$folder"; } ;;
     esac
   done
-  for output in "${outputs[@]}" "${runtimeInputs[@]}"; do
+  for output in "${outputs[@]}" "${runtimeInputs[@]}" "${buildInputs[@]}" "${systemLibraries[@]}"; do
     candidates+=("$output/lib")
   done
+}
+
+# A package may keep a library of its own in any folder.
+keepOwnLibrary() {
+  local found
+  found=$(find "$output" -name "$1" -xtype f | sort | sed -n 1p)
+  [[ $found ]] && keepFolder "${found%/*}"
+}
+
+adviceForMissing() {
+  local input
+  for input in "${nativeBuildInputs[@]}"; do
+    [[ ! -e $input/lib/$1 ]] || { echo "${input#*-} in nativeBuildInputs has it: add its package to buildInputs." && return; }
+  done
+  if [[ $(find "$NIX_BUILD_TOP" -name "$1" -print -quit) ]]; then
+    echo "The build made it: install it in \$out/lib."
+  else
+    echo 'Add its package to buildInputs or, if it is optional, its name to allowedMissingLibraries.'
+  fi
 }
 
 # Keeps the folders that dlopen needs, which no list of needed libraries shows.
@@ -66,21 +85,29 @@ fixLibraryPaths() {
 
   readRpath "$(patchelf --print-rpath "$file")"
   for library in $needed; do
-    isDriverLibrary "$library" || keepLibrary "$library" || mayBeMissing "$library" ||
-      fail "$file needs $library, which none of its inputs has." \
-        'Add the package that has it to buildInputs, or name it in allowedMissingLibraries.'
+    [[ $library == "$NIX_STORE"/* && -e $library ]] || isDriverLibrary "$library" || keepLibrary "$library" ||
+      mayBeMissing "$library" || keepOwnLibrary "$library" ||
+      noteFault "$file" "needs $library, which none of its inputs has." "$(adviceForMissing "$library")"
   done
-  for input in "${runtimeInputs[@]}"; do
-    [[ ! -d $input/lib ]] || keepFolder "$input/lib"
-  done
+  # Whoever links the lib output wants the libraries alone.
+  if [[ $output != "${outputs[lib]-}" ]]; then
+    for input in "${runtimeInputs[@]}"; do
+      [[ ! -d $input/lib ]] || keepFolder "$input/lib"
+    done
+  fi
+  for input in "${appendRunpaths[@]}"; do keepFolder "$input"; done
   if interpreter=$(patchelf --print-interpreter "$file" 2>/dev/null); then
+    if [[ $interpreter != "$NIX_STORE"/* && $replacesLoader ]]; then
+      interpreter=${systemLibraries[0]}/lib/ld-linux-x86-64.so.2
+      patchelf --set-interpreter "$interpreter" "$file"
+    fi
     [[ $interpreter == "$NIX_STORE"/* ]] ||
-      fail "$file runs on the host's loader, $interpreter." 'Build it here, or unpack it with unpackArchives.'
+      noteFault "$file" "runs on the host's loader, $interpreter." 'Add autoPatchelfHook to nativeBuildInputs.'
     keepProgramFolders "$interpreter"
   fi
   for input in "${buildOnlyInputs[@]}"; do
     [[ $kept != *"$input"* ]] ||
-      fail "$file needs a library of $input, which is meant for building only." \
+      noteFault "$file" "needs a library of $input, which is meant for building only." \
         'Link the run-time package that has it, or set keepsCompilers = true.'
   done
   patchelf --force-rpath --set-rpath "$kept" "$file"

@@ -12,9 +12,20 @@ done
 builderFolder=${BASH_SOURCE[0]%/*}
 source "$builderFolder/environment.bash"
 source "$builderFolder/phases.bash"
+source "$builderFolder/unpack.bash"
+source "$builderFolder/make.bash"
+source "$builderFolder/outputs.bash"
 source "$builderFolder/fixup.bash"
+source "$builderFolder/interpreters.bash"
 source "$builderFolder/libraries.bash"
 source "$builderFolder/shell.bash"
+for file in "$compatFunctions"/*.bash; do
+  # shellcheck source=/dev/null
+  source "$file"
+done
 
+# Setup hooks run for shells too.
+# shellcheck disable=SC2034
+[[ $1 != runPhases ]] || isBuild=1
 setUpEnvironment
 "$1"

@@ -1,7 +1,8 @@
 # The phases of a build. The attribute NAMEPhase replaces a phase, and preName and postName surround it.
 # shellcheck shell=bash disable=SC2154 # Attributes arrive as variables.
 
-declare -A hooks=()
+declare -A hooks=() givenFlags=()
+buildSystems=()
 
 fail() {
   printf 'error: %s\n' "$1" >&2
@@ -15,10 +16,56 @@ addHook() {
   hooks[$1]+=$2$'\n'
 }
 
+# addBuildSystem NAME FILE: offers the functions NAMEConfigurePhase, NAMEBuildPhase and so on, for a
+# source that has this file.
+addBuildSystem() {
+  buildSystems+=("$1" "$2")
+}
+
+# The first on offer whose file is there, else the first on offer, else Make.
+runBuildSystem() {
+  local index
+  for ((index = 0; index < ${#buildSystems[@]}; index += 2)); do
+    [[ $buildSystemName || ! -e ${buildSystems[index + 1]} ]] || buildSystemName=${buildSystems[index]}
+  done
+  "${buildSystemName:=${buildSystems[0]:-make}}$1Phase"
+}
+
+configurePhase() { runBuildSystem Configure; }
+buildPhase() { runBuildSystem Build; }
+checkPhase() { runBuildSystem Check; }
+installPhase() { runBuildSystem Install; }
+
+# collectFlags NAME...: sets `flags` to the elements of each NAMEFlags and NAMEFlagsArray.
+collectFlags() {
+  local kind first list elements words
+  flags=()
+  for kind; do
+    first=${kind}Flags list="${kind}Flags[@]"
+    elements=("${!list}")
+    # Text that a hook has added, as in makeFlags+=" A=1", lands in the first element.
+    if [[ -v $first && (${!first@a} != *a* || ${!first} == "${givenFlags[$first]-} "*) ]]; then
+      read -rd '' -a words <<<"${!first#"${givenFlags[$first]-}"}" || true
+      elements=(${givenFlags[$first]:+"${givenFlags[$first]}"} "${elements[@]:1}" "${words[@]}")
+    fi
+    list="${kind}FlagsArray[@]"
+    flags+=("${elements[@]}" "${!list}")
+  done
+}
+
 # runCommands ATTRIBUTE: runs one text, or a list of them.
 runCommands() {
-  local commands="$1[@]" command
-  for command in "${!commands}"; do eval "$command"; done
+  local commands="$1[@]" command origin=$PWD
+  for command in "${!commands}"; do
+    if isForBuildFolder "$command"; then
+      echo "running $1 in $buildFolder"
+      cd "$buildFolder" || return
+      eval "$command"
+      [[ $PWD != "$buildFolder" ]] || cd "$origin" || return
+    else
+      eval "$command"
+    fi
+  done
 }
 
 # A hook runs once in a phase, even if the phase calls it too, as those written for nixpkgs do.
@@ -30,91 +77,51 @@ runHook() {
 }
 
 runPhase() {
+  set -- "${1%Phase}"
   local phase=$1Phase hooksRun=''
   runHook "pre${1^}"
-  if [[ -v $phase ]]; then runCommands "$phase"; else "$phase"; fi
+  if [[ -v $phase ]]; then
+    runCommands "$phase"
+  elif declare -F "$phase" >/dev/null; then
+    "$phase"
+  elif [[ -v $1 ]]; then
+    runCommands "$1"
+  else
+    declare -F "$1" >/dev/null || fail "$name has no phase $1" "Define it with the attribute $phase."
+    "$1"
+  fi
   runHook "post${1^}"
+  [[ $1 != unpack ]] || enterSourceRoot
+}
+
+runRemainingPhases() {
+  local skip
+  while ((${#remainingPhases[@]})); do
+    currentPhase=${remainingPhases[0]%Phase}
+    skip=dont${currentPhase^}
+    if [[ ! ${!skip} ]]; then
+      echo "phase: $currentPhase"
+      runPhase "$currentPhase"
+    fi
+    remainingPhases=("${remainingPhases[@]:1}")
+  done
 }
 
 runPhases() {
-  local currentPhase skip
+  local phase before list
+  trap '(($? == 0)) || saveFailedBuild' EXIT
   setUpBuild
-  [[ -v phases ]] || phases=(unpack patch configure build ${doCheck:+check} install fixup)
-  for currentPhase in "${phases[@]%Phase}"; do
-    skip=dont${currentPhase^}
-    [[ ! ${!skip} ]] || continue
-    echo "phase: $currentPhase"
-    runPhase "$currentPhase"
+  for list in $(compgen -A arrayvar -X '!*Flags'); do givenFlags[$list]=${!list-}; done
+  if [[ -v buildCommand ]]; then
+    phases=(buildCommand fixup)
+  elif [[ ! -v phases ]]; then
+    phases=(unpack patch configure build ${doCheck:+check} install fixup ${doInstallCheck:+installCheck})
+  fi
+  remainingPhases=("${prePhases[@]}")
+  for phase in "${phases[@]%Phase}"; do
+    before="pre${phase^}Phases[@]"
+    remainingPhases+=("${!before}" "$phase")
   done
-}
-
-# Sources always land in /build/source, because compilers hash and record the path.
-unpackPhase() {
-  local entries
-  [[ $src ]] || fail "$name has no src" 'Give it one, or set dontUnpack = true.'
-  if [[ -d $src ]]; then
-    cp -rT --preserve=timestamps "$src" source
-    chmod -R u+w source
-  else
-    mkdir unpacked
-    tar -xf "$src" -C unpacked --no-same-owner ||
-      fail "$src is not a folder, or a tar archive with gzip, bzip2 or xz" \
-        'Pass another archive through unpackArchives. For a single file, set dontUnpack = true.'
-    chmod -R u+w unpacked
-    mapfile -d '' entries < <(find unpacked -mindepth 1 -maxdepth 1 -print0)
-    if [[ ${#entries[@]} == 1 && -d ${entries[0]} ]]; then
-      mv "${entries[0]}" source
-      rmdir unpacked
-    else
-      mv unpacked source
-    fi
-  fi
-  cd "source/${sourceRoot-}" ||
-    fail "the source has no folder $sourceRoot" "sourceRoot starts below the archive's own top folder."
-}
-
-patchPhase() {
-  local file
-  for file in "${patches[@]}"; do
-    patch -p1 --no-backup-if-mismatch --input="$file"
-  done
-}
-
-configurePhase() {
-  [[ ! ${cmakeFlags[*]} ]] || type -P cmake >/dev/null ||
-    fail "$name has cmakeFlags, but no CMake" 'Add cmake to nativeBuildInputs.'
-  if [[ -x ./configure ]]; then
-    ./configure --prefix="$out" "${configureFlags[@]}"
-  elif [[ ${configureFlags[*]} ]]; then
-    fail "$name has configureFlags, but no executable ./configure" \
-      'To make one from configure.ac, add autoreconf to nativeBuildInputs.'
-  fi
-}
-
-hasMakefile() {
-  [[ -e Makefile || -e makefile || -e GNUmakefile ]]
-}
-
-runMake() {
-  make -j"${NIX_BUILD_CORES:-1}" PREFIX="$out" prefix="$out" "${makeFlags[@]}" "$@"
-}
-
-buildPhase() {
-  # The flags may name one, with -C or -f.
-  if hasMakefile || [[ ${makeFlags[*]}${buildFlags[*]} ]]; then
-    runMake "${buildFlags[@]}"
-  fi
-}
-
-checkPhase() {
-  runMake "${checkTarget:-check}" "${checkFlags[@]}"
-}
-
-installPhase() {
-  hasMakefile || [[ ${makeFlags[*]}${installFlags[*]} ]] ||
-    fail "$name has no Makefile to install with" \
-      'Add cmake or autoreconf to nativeBuildInputs if it needs one of them, or write an installPhase.'
-  mkdir -p "$out"
-  # Many a Makefile's install rules race with each other.
-  runMake -j1 install "${installFlags[@]}"
+  remainingPhases+=("${preDistPhases[@]}" "${postPhases[@]}")
+  runRemainingPhases
 }

@@ -51,8 +51,41 @@ printFunctions() {
     # shellcheck disable=SC2016 # The developer's shell expands these.
     printf 'outputs[%q]=$PWD/outputs/%q\nexport %q="${outputs[%q]}"\n' "$output"{,,,}
   done
-  declare -p hooks
+  declare -p hooks buildSystems givenFlags
   declare -f
+}
+
+# Leaves what `kiln build --shell-on-failure` starts its shell with.
+saveFailedBuild() {
+  local variable
+  {
+    for variable in $(compgen -v); do
+      case $variable in
+        # Those of bash itself, and of the functions that failed.
+        BASH* | COMP_* | DIRSTACK | EPOCH* | EUID | FUNCNAME | GROUPS | HISTCMD | IFS | LINENO | PIPESTATUS | PPID) ;;
+        PS[0-9] | PWD | *RANDOM | SECONDS | SHELLOPTS | SHLVL | TERM | UID | _ | hooksRun | variable) ;;
+        *) declare -p "$variable" ;;
+      esac
+    done
+    declare -f
+    printf 'cd %q\n' "$PWD"
+    printf 'echo %q >&2\n' "The phase $currentPhase failed here. 'retry' runs it again, and 'resume' the rest too."
+  } >"$NIX_BUILD_TOP/.failed-build"
+}
+
+# These two stop at the first command that fails, as the build did, but leave the shell open.
+retry() {
+  (
+    set -eo pipefail
+    runPhase "$currentPhase"
+  )
+}
+
+resume() {
+  (
+    set -eo pipefail
+    runRemainingPhases
+  )
 }
 
 writeEnvironment() {

@@ -1,0 +1,91 @@
+# Refuses an attribute that looks like an instruction to the build, but that nothing would read.
+{ lib, mistakes, vocabulary }:
+let
+  instruction = "(do|pre|post|deps|strip)[A-Z].*|.*(Flags|FlagsArray|Phases?|Inputs|Targets?|Hooks?)|.*-.*";
+  # For an attribute that starts with one of these, the input whose setup hook reads it.
+  readers = {
+    autoreconf = "autoreconfHook";
+    cargo = "cargo";
+    cmake = "cmake";
+    meson = "meson";
+    ninja = "cmake or meson";
+    pytest = "python3Packages.pytestCheckHook";
+  };
+  ofPython = lib.genAttrs [ "buildSystem" "pyproject" "pythonImportsCheck" "disabledTests" ] (_: null);
+
+  # Two names that share one of these differ by a slip of one letter, or two letters swapped.
+  shortenings =
+    name:
+    let
+      word = lib.toLower name;
+    in
+    [ word ] ++ builtins.genList (at: builtins.substring 0 at word + builtins.substring (at + 1) (-1) word) (builtins.stringLength word);
+  resembling =
+    key:
+    let
+      own = lib.genAttrs (shortenings key ++ [ "${key}e" ]) (_: null);
+      resembles =
+        known:
+        let
+          longer = builtins.stringLength known - builtins.stringLength key;
+        in
+        builtins.stringLength known > 6 && longer >= -1 && longer <= 2 && builtins.any (word: own ? ${word}) (shortenings known);
+    in
+    lib.filter resembles (lib.attrNames (vocabulary.all // vocabulary.flagLists));
+
+  mentions = key: text: builtins.length (builtins.split "(^|[^A-Za-z0-9_])${lib.escapeRegex key}($|[^A-Za-z0-9_])" text) / 2;
+  # What a file of the store reads cannot be known before it is built.
+  sourcesFile = text: builtins.length (builtins.split "(source|[.]) +[\"']?${builtins.storeDir}" text) > 1;
+  textOfHook = hook: if builtins.isPath hook then builtins.readFile hook else if builtins.isString hook then hook else "source ${hook}";
+in
+{
+  name,
+  given,
+  attributes,
+  setupHooks,
+}:
+let
+  running = map (lib.removeSuffix "Phase") attributes.phases or vocabulary.phases;
+  idle = lib.optionals (attributes ? phases) (lib.concatMap vocabulary.commandsOf (lib.subtractLists running vocabulary.phases));
+  ownPhases = lib.concatLists (lib.filter builtins.isList (lib.attrValues (builtins.intersectAttrs vocabulary.phaseLists attributes)));
+  read = lib.concatMap (phase: [ phase ] ++ vocabulary.commandsOf (lib.removeSuffix "Phase" phase)) ownPhases;
+  unknown = lib.attrNames (removeAttrs attributes (lib.attrNames vocabulary.all ++ read));
+
+  texts =
+    map textOfHook setupHooks
+    ++ lib.filter builtins.isString (lib.flatten (lib.attrValues (removeAttrs attributes [ "meta" "passthru" "tests" ])));
+  # With `rec` or finalAttrs, the package's own file may use it.
+  isReused =
+    key:
+    let
+      file = (builtins.unsafeGetAttrPos key given).file or "";
+      text = builtins.readFile file;
+    in
+    lib.hasPrefix "/" file && mentions key text > builtins.length (builtins.split "${lib.escapeRegex key} *=[^=]" text) / 2;
+  isRead = key: builtins.any (text: mentions key text > 0 || sourcesFile text) texts || isReused key;
+  isOff = key: lib.elem attributes.${key} [ null false "" [ ] ];
+
+  readerOf = key: lib.filter (tool: builtins.match "${tool}[A-Z].*" key != null) (lib.attrNames readers);
+  isSuspect = key: builtins.match instruction key != null || readerOf key != [ ] || ofPython ? ${key} || resembling key != [ ];
+  unread =
+    lib.filter (key: !isOff key && isSuspect key && !isRead key) unknown
+    # A phase that is switched off may keep its commands, but a script has no such phase at all.
+    ++ lib.filter (key: attributes ? ${key} && !isOff key && !isRead key) idle;
+
+  advice =
+    key:
+    if lib.elem key idle then
+      "the phases are ${toString running}"
+    else if lib.remove key (resembling key) != [ ] then
+      "did you mean ${builtins.head (lib.remove key (resembling key))}?"
+    else if readerOf key != [ ] then
+      "it takes ${readers.${builtins.head (readerOf key)}} in nativeBuildInputs, and a name that its hook knows"
+    else if ofPython ? ${key} || key == "build-system" then
+      "build a Python package with python.buildPackage"
+    else
+      "if it is a variable for the build's programs, move it to env";
+in
+unread == [ ]
+|| throw (
+  lib.concatMapStringsSep "\n" (key: "${mistakes.placeOf given key}${name}: nothing reads ${key}; ${advice key}") unread
+)
