@@ -1,1 +1,7 @@
-{ requests.conda = [ "python=3.10" ]; }
+{
+  requests = {
+    conda = [ "python=3.10" ];
+    pypi = [ "cython" "numpy" ];
+    pythonVersion = "3.10";
+  };
+}

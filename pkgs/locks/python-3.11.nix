@@ -1,1 +1,7 @@
-{ requests.conda = [ "python=3.11" ]; }
+{
+  requests = {
+    conda = [ "python=3.11" ];
+    pypi = [ "cython" "numpy" ];
+    pythonVersion = "3.11";
+  };
+}

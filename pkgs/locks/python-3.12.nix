@@ -1,1 +1,7 @@
-{ requests.conda = [ "python=3.12" ]; }
+{
+  requests = {
+    conda = [ "python=3.12" ];
+    pypi = [ "cython" "numpy" ];
+    pythonVersion = "3.12";
+  };
+}

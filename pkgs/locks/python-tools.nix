@@ -5,10 +5,20 @@
     pypi = [
       "auditwheel"
       "build"
+      "flit-core"
+      "hatch-vcs"
+      "hatchling"
       "installer"
+      "maturin"
+      "meson"
+      "meson-python"
+      "nanobind"
+      "poetry-core"
       "pybind11"
+      "pytest"
       "scikit-build-core"
       "setuptools"
+      "setuptools-scm"
       "wheel"
     ];
   };

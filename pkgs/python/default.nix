@@ -2,8 +2,10 @@
 {
   lib,
   callPackage,
+  cargo,
   composePrefix,
   loadLock,
+  ninja,
   pythonVersion,
 }:
 let
@@ -12,11 +14,16 @@ let
   release =
     version:
     let
-      interpreter = (loadLock ../locks/python-${version}.lock).conda.python;
+      locked = loadLock ../locks/python-${version}.lock;
+      interpreter = locked.conda.python;
+      pure = tools.pypiFor interpreter;
       meta = { mainProgram = "python3"; description = "The CPython interpreter"; };
       python = lib.withMeta meta interpreter // {
         sitePackages = "lib/python${version}/site-packages";
-        packages = tools.pypiFor interpreter;
+        packages = pure // locked.pypi // {
+          maturin = pure.maturin // { propagatedNativeBuildInputs = [ cargo ]; };
+          meson-python = pure.meson-python // { propagatedNativeBuildInputs = [ ninja ]; };
+        };
         buildPackage = callPackage ./package.nix { inherit python; };
         withPackages =
           packages:

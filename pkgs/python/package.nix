@@ -7,81 +7,90 @@
   python,
   stdenv,
 }:
-{
-  buildSystem ? [ python.packages.setuptools ],
-  dependencies ? [ ],
-  configSettings ? { },
-  wheel ? { },
-  nativeBuildInputs ? [ ],
-  passthru ? { },
-  ...
-}@arguments:
 let
-  # Last among the tools, so that its phases replace those of CMake, which the back end drives.
-  frontEnd = python.packages.build // {
-    setupHook = ./setup-hook.bash;
-  };
+  mistakes = import ../stdenv/mistakes.nix { inherit lib; };
 
-  toSetting = value: if builtins.isBool value || builtins.isInt value then builtins.toJSON value else "${value}";
-  # A list repeats the setting.
-  settingFlags = name: value: map (item: "-C${name}=${toSetting item}") (lib.flatten value);
+  attributesFor =
+    final:
+    {
+      buildSystem ? [ python.packages.setuptools ],
+      dependencies ? [ ],
+      configSettings ? { },
+      wheel ? { },
+      passthru ? { },
+      ...
+    }@arguments:
+    let
+      # Last among the tools, so that its phases replace those of CMake, which the back end drives.
+      frontEnd = python.packages.build // {
+        setupHook = ./setup-hook.bash;
+      };
 
-  # The back end, not stdenv, runs the build tools.
-  replaced = {
-    build-system = "buildSystem";
-    buildFlags = "configSettings";
-    cmakeBuildType = "configSettings";
-    cmakeFlags = "configSettings, or CMAKE_ARGS";
-    configureFlags = "configSettings";
-    makeFlags = "configSettings";
-    name = "pname and version";
-    propagatedBuildInputs = "dependencies";
-  };
-  misplaced = lib.attrNames (builtins.intersectAttrs replaced arguments);
+      toSetting = value: if builtins.isBool value || builtins.isInt value then builtins.toJSON value else "${value}";
+      # A list repeats the setting.
+      settingFlags = name: value: map (item: "-C${name}=${toSetting item}") (lib.flatten value);
+
+      # The back end, not stdenv, runs the build tools.
+      replaced = {
+        build-system = "buildSystem";
+        buildFlags = "configSettings";
+        cmakeBuildType = "configSettings";
+        cmakeFlags = "configSettings, or CMAKE_ARGS";
+        configureFlags = "configSettings";
+        makeFlags = "configSettings";
+        name = "pname and version";
+        propagatedBuildInputs = "dependencies";
+      };
+      misplaced = lib.attrNames (builtins.intersectAttrs replaced arguments);
+    in
+    assert
+      misplaced == [ ]
+      || mistakes.refuse arguments (builtins.head misplaced) "python.buildPackage does not take ${builtins.head misplaced}; use ${replaced.${builtins.head misplaced}}";
+    removeAttrs arguments [
+      "buildSystem"
+      "configSettings"
+      "dependencies"
+      "wheel"
+    ]
+    // {
+      name = "python${lib.majorMinor python.version}-${final.pname}-${final.version}";
+      outputs = [
+        "out"
+        "dist"
+      ];
+      nativeBuildInputs =
+        lib.concatMap (mistakes.packagesIn "python.buildPackage" (arguments // { inherit buildSystem; })) [ "nativeBuildInputs" "buildSystem" "dependencies" ]
+        ++ [
+          python.packages.installer
+          python.packages.wheel
+          frontEnd
+        ];
+      configSettingFlags = lib.concatLists (lib.mapAttrsToList settingFlags configSettings);
+      pythonInterpreter = lib.getExe python;
+      inherit (python) sitePackages;
+      passthru = {
+        # With these it joins the prefix of its Python, as a locked wheel does.
+        registry = "pypi";
+        members = lib.uniqueBy (member: member.outPath) (
+          lib.concatMap (package: [ package ] ++ package.members or [ ]) (dependencies ++ [ python ])
+        );
+        prefix = composePrefix "${final.name}-prefix" [ final.finalPackage ];
+        wheels = callPackage ./wheel.nix (
+          wheel
+          // {
+            inherit python dependencies;
+            package = final.finalPackage;
+          }
+        );
+      }
+      // passthru;
+    };
 in
-assert
-  misplaced == [ ]
-  || throw "python.buildPackage does not take ${builtins.head misplaced}; use ${replaced.${builtins.head misplaced}}";
+definition:
 stdenv.mkDerivation (
   final:
-  removeAttrs arguments [
-    "buildSystem"
-    "configSettings"
-    "dependencies"
-    "wheel"
-  ]
-  // {
-    name = "python${lib.majorMinor python.version}-${final.pname}-${final.version}";
-    outputs = [
-      "out"
-      "dist"
-    ];
-    nativeBuildInputs =
-      nativeBuildInputs
-      ++ buildSystem
-      ++ dependencies
-      ++ [
-        python.packages.installer
-        python.packages.wheel
-        frontEnd
-      ];
-    configSettingFlags = lib.concatLists (lib.mapAttrsToList settingFlags configSettings);
-    pythonInterpreter = lib.getExe python;
-    passthru = {
-      # With these it joins the prefix of its Python, as a locked wheel does.
-      registry = "pypi";
-      members = lib.uniqueBy (member: member.outPath) (
-        lib.concatMap (package: [ package ] ++ package.members or [ ]) (dependencies ++ [ python ])
-      );
-      prefix = composePrefix "${final.name}-prefix" [ final.finalPackage ];
-      wheels = callPackage ./wheel.nix (
-        wheel
-        // {
-          inherit python dependencies;
-          package = final.finalPackage;
-        }
-      );
-    }
-    // passthru;
-  }
+  let
+    arguments = if builtins.isFunction definition then definition (arguments // final) else definition;
+  in
+  attributesFor final arguments
 )

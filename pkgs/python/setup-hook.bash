@@ -4,19 +4,51 @@
 export PYTHONHASHSEED=0
 # manylinux_2_28 promises only GCC 8's C++ library, so an extension carries the parts that it uses.
 export LDFLAGS="-static-libstdc++ -Wl,--exclude-libs,libstdc++.a${LDFLAGS:+ $LDFLAGS}"
+# There is no Git history here to count releases in.
+export SETUPTOOLS_SCM_PRETEND_VERSION=${SETUPTOOLS_SCM_PRETEND_VERSION:-$version} PDM_BUILD_SCM_VERSION=$version
+
+# shellcheck disable=SC2034 # The builder reads these.
+interpreterInputs=("${pythonInterpreter%/bin/*}") portableOutput=$dist
+# What is tested is what was installed.
+[[ -v phases ]] || phases=(unpack patch configure build install fixup imports ${doCheck:+check} ${doInstallCheck:+installCheck})
 
 configurePhase() {
   :
 }
 
 buildPhase() {
-  # scikit-build-core would choose a random folder, whose name compilers record.
+  local flags
+  collectFlags pypaBuild # It reads pypaBuildFlags.
+  # meson-python and scikit-build-core would choose a random folder, whose name compilers record.
+  [[ ${configSettingFlags[*]} == *build-dir=* ]] || ! grep -qs '^build-backend.*mesonpy' pyproject.toml || flags+=(-Cbuild-dir=build)
   SKBUILD_BUILD_DIR=${SKBUILD_BUILD_DIR:-$PWD/build} CMAKE_BUILD_PARALLEL_LEVEL=${NIX_BUILD_CORES:-1} \
-    python -m build --wheel --no-isolation --outdir built-wheel "${configSettingFlags[@]}"
+    python -m build --wheel --no-isolation --outdir built-wheel "${configSettingFlags[@]}" "${flags[@]}"
 }
 
+importsPhase() {
+  local module tools
+  tools=$(type -P python)
+  export PATH=$out/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+  export PYTHONPATH=$out/$sitePackages:${tools%/bin/*}/$sitePackages${PYTHONPATH:+:$PYTHONPATH}
+  for module in "${pythonImportsCheck[@]}"; do
+    (cd "$out" && python -c 'import importlib, sys; importlib.import_module(sys.argv[1])' "$module")
+  done
+}
+
+# It reads pytestFlags and pytestFlagsArray.
 checkPhase() {
-  fail "$name has no checkPhase" 'Test the installed package with runTest and python.withPackages.'
+  local flags test without=''
+  if ! type -P pytest >/dev/null; then
+    [[ $mayLackTests ]] || fail "$name has no checkPhase" 'Write one, or add python.packages.pytest to nativeCheckInputs.'
+    return
+  fi
+  collectFlags pytest
+  for test in "${disabledTests[@]}"; do without+="${without:+ and }not ($test)"; done
+  for test in "${disabledTestPaths[@]}"; do
+    if [[ $test == *::* ]]; then flags+=("--deselect=$test"); else flags+=("--ignore-glob=$test"); fi
+  done
+  # Unlike `python -m pytest`, this leaves the source off the search path.
+  pytest -p no:cacheprovider ${without:+-k "$without"} "${flags[@]}" "${enabledTestPaths[@]}"
 }
 
 installPhase() {

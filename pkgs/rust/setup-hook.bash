@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2154 # Attributes arrive as variables.
+
+# Points Cargo at the crates in cargoDeps, in a copy, so that no result names the store's.
+useVendoredCrates() {
+  [[ $isBuild ]] || return 0
+  export CARGO_HOME=$NIX_BUILD_TOP/.cargo CARGO_NET_OFFLINE=true CARGO_BUILD_JOBS=$NIX_BUILD_CORES
+  mkdir -p "$CARGO_HOME"
+  [[ $cargoDeps ]] || return 0
+  cp -rT --no-preserve=ownership "$cargoDeps" "$NIX_BUILD_TOP/vendor"
+  chmod -R u+w "$NIX_BUILD_TOP/vendor"
+  mv "$NIX_BUILD_TOP/vendor/.config.toml" "$CARGO_HOME/config.toml"
+}
+
+runCargo() {
+  local features=("${buildFeatures[@]}") choice=(${buildNoDefaultFeatures:+--no-default-features})
+  [[ $1 != test ]] || features+=("${checkFeatures[@]}")
+  [[ ! ${features[*]} ]] || choice+=(--features "${features[*]}")
+  cargo "$1" --manifest-path "${buildAndTestSubdir:-${cargoRoot:-.}}/Cargo.toml" --target-dir target \
+    --profile "${cargoProfile:=${buildType:-release}}" "${choice[@]}" "${@:2}"
+}
+
+cargoConfigurePhase() {
+  [[ $cargoDeps ]] || ! grep -qs '^source = ' "${cargoRoot:-.}/Cargo.lock" ||
+    fail "$name needs crates, and a build has no network" 'Add cargoDeps = vendorCrates { lockFile = ./Cargo.lock; }.'
+}
+
+cargoBuildPhase() {
+  local flags
+  collectFlags cargoBuild
+  runCargo build "${flags[@]}"
+  # Tests would build them again, with other features.
+  mapfile -t cargoProducts < <(find "target/${cargoProfile/#dev/debug}" -maxdepth 1 -type f \( -executable -o -name '*.a' \) | sort)
+  mkdir -p target/products
+  ((${#cargoProducts[@]} == 0)) || cp "${cargoProducts[@]}" target/products
+}
+
+cargoCheckPhase() {
+  local flags forCargo
+  collectFlags cargoTest
+  forCargo=("${flags[@]}")
+  collectFlags check
+  runCargo test "${forCargo[@]}" -- --test-threads "$(checkJobs)" "${flags[@]}"
+}
+
+cargoInstallPhase() {
+  local file
+  ((${#cargoProducts[@]})) || fail 'Cargo built no program, and no library for C' 'Choose one with cargoBuildFlags.'
+  for file in target/products/*; do
+    case $file in
+      *.so | *.a) install -Dt "$out/lib" "$file" ;;
+      *) install -Dt "$out/bin" "$file" ;;
+    esac
+  done
+}
+
+# It reads cargoBuildFlags and cargoTestFlags. A Makefile that calls Cargo stays in charge.
+addHook postPatch useVendoredCrates
+addHook postPatch "hasMakefile || [[ ! -e \${cargoRoot:-.}/Cargo.toml ]] || addBuildSystem cargo Cargo.toml"
