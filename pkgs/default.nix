@@ -20,6 +20,8 @@ let
       inherit (self) callPackage;
     in
     lib.optionalAttrs (gpuTargets != null) { inherit gpuTargets; }
+    // import ./compat lib self
+    // import ./libraries.nix { inherit lib; inherit (self) composePrefix loadLock; }
     // import ./tools.nix { inherit lib; inherit (self) linking lockedTools standalone; }
     // {
       inherit lib;
@@ -57,6 +59,11 @@ let
       vulkan = lib.callWith self ./toolchains/vulkan.nix;
 
       autoreconf = callPackage ./autoreconf { };
+      cargo = callPackage ./rust { };
+      rustc = self.cargo;
+      vendorCrates = lib.callWith self ./rust/vendor.nix;
+      maturin = self.python.packages.maturin;
+      meson = callPackage ./meson { };
       ccache = callPackage ./ccache { };
       cmake = callPackage ./cmake { };
 

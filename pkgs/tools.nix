@@ -28,7 +28,8 @@ let
   };
 
   adapted = {
-    inherit (lockedTools) rdma-core zlib;
+    inherit (lockedTools) rdma-core;
+    zlib = lib.withOutputNames lockedTools.zlib;
     bash = lockedTools.bash.repack { links."bin/sh" = "bash"; };
     # Its scripts name the sed and grep of the machine that built them.
     libtool = lockedTools.libtool.repack {

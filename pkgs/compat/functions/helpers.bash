@@ -17,6 +17,7 @@ appendToVar() {
 }
 
 prependToVar() {
+  # shellcheck disable=SC2178 # It names either.
   local -n list=$1
   # shellcheck disable=SC2128,SC2178 # It is text in that branch.
   if [[ -v $1 && ${list@a} != *a* ]]; then list="${*:2} $list"; else list=("${@:2}" "${list[@]}"); fi

@@ -1,5 +1,5 @@
 # Editing files.
-# shellcheck shell=bash disable=SC2154 # Attributes arrive as variables.
+# shellcheck shell=bash disable=SC2154,SC2034 # Attributes arrive as variables, and readInterpreter sets others.
 
 # substitute INPUT OUTPUT RULE...
 substitute() {

@@ -1,0 +1,68 @@
+# The names that recipes for nixpkgs ask for, on top of this package set. doc/nixpkgs.md lists them.
+lib: pkgs:
+let
+  hook = name: setupHook: pkgs.setupHookPackage name { inherit setupHook; };
+  pythonFor = import ./python.nix lib pkgs;
+  gpu = import ./gpu.nix lib pkgs;
+in
+import ./fetchers.nix lib pkgs
+// import ./writers.nix lib pkgs
+// lib.concatMapAttrs (name: python: { ${name} = python; "${name}Packages" = python.pkgs; }) (
+  { python3 = pythonFor pkgs.python; }
+  // lib.listToAttrs (map (minor: lib.nameValuePair "python3${minor}" (pythonFor pkgs.python."3.${minor}")) [ "10" "11" "12" "13" ])
+)
+// {
+  autoreconfHook = pkgs.autoreconf;
+  binutils = pkgs.gcc;
+  buildPackages = pkgs;
+  cudaPackages = gpu.cudaPackagesOf pkgs.cuda;
+  cudaPackages_12 = gpu.cudaPackagesOf (if lib.major pkgs.cuda.version == "12" then pkgs.cuda else pkgs.cuda."12.4");
+  fftwFloat = pkgs.fftw;
+  fftwSinglePrec = pkgs.fftw;
+  gnugrep = pkgs.grep;
+  gnum4 = pkgs.m4;
+  gnumake = pkgs.make;
+  gnupatch = pkgs.patch;
+  gnused = pkgs.sed;
+  gnutar = pkgs.tar;
+  libjpeg = pkgs.libjpeg_turbo;
+  openblas = pkgs.blas;
+  openmpi = pkgs.mpi;
+  pkgconf = pkgs.pkg-config;
+  inherit (gpu) rocmPackages;
+  runtimeShell = pkgs.stdenv.shell;
+  rustPlatform = import ./rust.nix lib pkgs;
+
+  # An input that is nothing but its attributes, such as a setupHook.
+  setupHookPackage = pname: passthru: pkgs.unpackArchives { inherit pname passthru; version = "hook"; files.name = pname; };
+  makeSetupHook =
+    { name ? "hook", propagatedBuildInputs ? [ ], meta ? { } }:
+    setupHook:
+    pkgs.setupHookPackage name { inherit meta setupHook; propagatedNativeBuildInputs = propagatedBuildInputs; };
+
+  autoPatchelfHook = hook "auto-patchelf" ''
+    replacesLoader=1
+    allowedMissingLibraries+=("''${autoPatchelfIgnoreMissingDeps[@]/#1/*}")
+    appendRunpaths+=("''${runtimeDependencies[@]/%//lib}")
+  '';
+  versionCheckHook = hook "version-check" ./version-check.bash;
+  writableTmpDirAsHomeHook = hook "writable-home" ''[[ ! $isBuild ]] || { export HOME=$NIX_BUILD_TOP/.home && mkdir -p "$HOME"; }'';
+  addDriverRunpath = hook "add-driver-runpath" "" // { driverLink = dirOf pkgs.driverFolder; };
+
+  testers.testVersion =
+    { package, command ? "${lib.getExe package} --version", version ? package.version }:
+    pkgs.runTest "${package.name}-version" { nativeBuildInputs = [ package ]; } ''
+      { ${command}; } 2>&1 | grep -F -- ${lib.escapeShellArg version}
+    '';
+  gitUpdater = _: null;
+  nix-update-script = _: null;
+}
+# Every build has what these would bring.
+// lib.genAttrs [
+  "autoAddDriverRunpath"
+  "installShellFiles"
+  "makeBinaryWrapper"
+  "makeShellWrapper"
+  "makeWrapper"
+  "mpiCheckPhaseHook"
+] (name: hook name "")

@@ -1,0 +1,45 @@
+# cudaPackages and rocmPackages.
+lib: pkgs:
+let
+  targetsOf = vendor: lib.gpuTargetsOf vendor pkgs.gpuTargets or [ ];
+  numbers = map (lib.removePrefix "sm_") (targetsOf "nvidia");
+  gencode = map (number: "-gencode=arch=compute_${number},code=sm_${number}") numbers;
+  withoutReleases = toolchain: removeAttrs toolchain (lib.filter (name: builtins.match "[0-9].*|recurseForDerivations|version" name != null) (lib.attrNames toolchain));
+in
+{
+  cudaPackagesOf =
+    cuda:
+    let
+      parts = lib.mapAttrs (_: lib.withOutputNames) (withoutReleases cuda);
+      libraries = lib.attrValues (builtins.intersectAttrs (lib.genAttrs [ "cudart" "cublas" "cufft" "curand" "cusolver" "cusparse" "nvrtc" ] lib.id) cuda);
+    in
+    # NVIDIA calls some parts cuda_NAME, and others libNAME.
+    lib.concatMapAttrs (name: part: lib.genAttrs [ name "cuda_${name}" "lib${name}" ] (_: part)) parts
+    // {
+      backendStdenv = pkgs.stdenv.override { cc = cuda.hostCompiler; };
+      cuda_cccl = parts.cudart;
+      cuda_nvml_dev = parts.nvml;
+      cudatoolkit =
+        lib.withOutputNames (pkgs.composePrefix "cudatoolkit-${cuda.version}" ([ cuda.nvcc ] ++ libraries))
+        // { inherit (cuda) version; buildOnly = true; propagatedNativeBuildInputs = [ cuda.nvcc ]; propagatedBuildInputs = libraries; };
+      cudaMajorMinorVersion = lib.majorMinor cuda.version;
+      cudaMajorVersion = lib.major cuda.version;
+      cudaAtLeast = lib.versionAtLeast cuda.version;
+      cudaOlder = lib.versionOlder cuda.version;
+      flags = {
+        inherit gencode;
+        gencodeString = toString gencode;
+        cmakeCudaArchitecturesString = lib.concatStringsSep ";" numbers;
+        cudaCapabilities = map (number: lib.concatStringsSep "." (builtins.match "([0-9]+)([0-9][a-z]?)" number)) numbers;
+        dropDots = lib.replaceString "." "";
+        realArches = targetsOf "nvidia";
+      };
+    };
+
+  rocmPackages = withoutReleases pkgs.rocm // {
+    clr = pkgs.rocm.hip // {
+      gpuTargets = targetsOf "amd";
+      propagatedNativeBuildInputs = [ pkgs.rocm.hipcc ] ++ pkgs.rocm.hip.propagatedNativeBuildInputs;
+    };
+  };
+}

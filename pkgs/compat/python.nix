@@ -1,0 +1,63 @@
+# python3 and python3Packages, for one interpreter.
+lib: pkgs: python:
+let
+  pythonVersion = lib.majorMinor python.version;
+
+  translate =
+    recipe:
+    let
+      propagated = builtins.partition (input: input ? members) (lib.remove null (lib.flatten recipe.propagatedBuildInputs or [ ]));
+    in
+    assert lib.assertMsg (!recipe.disabled or false) "${recipe.pname} is disabled for Python ${pythonVersion}";
+    removeAttrs recipe [
+      "build-system" "cmakeFlags" "disabled" "format" "mesonFlags" "optional-dependencies" "propagatedBuildInputs" "pyproject"
+      # Nothing checks the wheel's requirements, so there is nothing to relax.
+      "pythonRelaxDeps" "pythonRemoveDeps"
+    ]
+    // {
+      buildSystem = recipe.build-system or [ ] ++ [ packages.setuptools ];
+      dependencies = lib.flatten recipe.dependencies or [ ] ++ propagated.right;
+      buildInputs = recipe.buildInputs or [ ] ++ propagated.wrong;
+      configSettings =
+        lib.optionalAttrs (recipe ? cmakeFlags) { "cmake.args" = recipe.cmakeFlags; }
+        // lib.optionalAttrs (recipe ? mesonFlags) { setup-args = recipe.mesonFlags; };
+      # The package set has one version of each tool, whichever the project asks for.
+      pypaBuildFlags = [ "--skip-dependency-check" ] ++ recipe.pypaBuildFlags or [ ];
+      doCheck = recipe.doCheck or true;
+      mayLackTests = true;
+      passthru = { optional-dependencies = recipe.optional-dependencies or { }; } // recipe.passthru or { };
+    }
+    // lib.optionalAttrs (recipe.format or null == "wheel") {
+      dontUnpack = true;
+      buildPhase = ''install -D "$src" "built-wheel/$(stripHash "$src")"'';
+    };
+  buildPythonPackage = recipe: python.buildPackage (if builtins.isFunction recipe then final: translate (recipe (final // recipe final)) else translate recipe);
+
+  packages = python.packages // {
+    inherit buildPythonPackage;
+    inherit (pkgs) cmake fetchPypi ninja;
+    buildPythonApplication = buildPythonPackage;
+    callPackage = lib.callPackageWith (pkgs // packages);
+    python = interpreter;
+    pythonAtLeast = lib.versionAtLeast pythonVersion;
+    pythonOlder = lib.versionOlder pythonVersion;
+    isPy27 = false;
+    isPy3k = true;
+    isPyPy = false;
+    pytestCheckHook = python.packages.pytest;
+    unittestCheckHook = pkgs.setupHookPackage "unittest-check" {
+      setupHook = ''checkPhase=''${checkPhase:-'python -m unittest discover "''${unittestFlags[@]}" "''${unittestFlagsArray[@]}"'}'';
+    };
+  };
+
+  interpreter = python // {
+    inherit pythonVersion;
+    pkgs = packages;
+    executable = "python${pythonVersion}";
+    interpreter = lib.getExe python;
+    libPrefix = "python${pythonVersion}";
+    pythonOnBuildForHost = interpreter;
+    withPackages = choose: python.withPackages (if builtins.isFunction choose then choose packages else choose);
+  };
+in
+interpreter
