@@ -10,14 +10,17 @@
 }:
 let
   release = lib.selectVersion "hipsparse" version {
-    "5.7.1".sha256 = "16c3818260611226c3576d8d55ad8f51e0890d2473503edf2c9313250ae65ca7";
+    "5.7.1" = {
+      snapshot = "20261121T091544Z";
+      sha256 = "16c3818260611226c3576d8d55ad8f51e0890d2473503edf2c9313250ae65ca7";
+    };
   };
 in
 stdenv.mkDerivation {
   pname = "hipsparse";
   inherit (release) version;
   src = fetchurl {
-    url = "mirror://debian/pool/main/h/hipsparse/hipsparse_${release.version}.orig.tar.gz";
+    url = "mirror://debian/pool/main/h/hipsparse/hipsparse_${release.version}.orig.tar.gz?snapshot=${release.snapshot}";
     inherit (release) sha256;
   };
 

@@ -12,7 +12,7 @@
 let
   release = lib.selectVersion "ucx" version {
     "1.13.1" = {
-      url = "mirror://debian/pool/main/u/ucx/ucx_1.13.1.orig.tar.xz";
+      url = "mirror://debian/pool/main/u/ucx/ucx_1.13.1.orig.tar.xz?snapshot=20260711T101637Z";
       sha256 = "1a88e09ca1b406c046a469c2ae271d2c330050b5664c0bcd9890e26c6ef09f3c";
     };
     "1.17.0" = {
