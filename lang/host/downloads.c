@@ -15,8 +15,10 @@ enum { EXIT_HASH_MISMATCH = 102 }; /* as for a build */
 
 uint64_t download_lifetime(void)
 {
-    return fetcher_is_offline(host.options.fetcher) ? UINT64_MAX
-                                                    : host.options.settings->tarball_ttl;
+    const struct fetch_settings *settings = fetcher_settings(host.options.fetcher);
+    return settings->offline   ? UINT64_MAX
+           : settings->refresh ? 0
+                               : host.options.settings->tarball_ttl;
 }
 
 const char *download_link(const struct string *key)

@@ -69,7 +69,7 @@ struct host_checkout host_fetch_git(struct git_request request, const char *name
 {
     if (!request.revision)
         host_observe(OBSERVED_UNREPEATABLE, "a Git repository");
-    request.offline = fetcher_is_offline(host.options.fetcher);
+    request.settings = fetcher_settings(host.options.fetcher);
     request.lifetime = download_lifetime();
     request.reporter = host.options.reporter;
     struct git_commit commit = find_commit(&request);

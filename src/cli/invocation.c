@@ -31,6 +31,7 @@ struct fetcher *invocation_fetcher(struct invocation *invocation)
         AUTO_ERROR ignored = {0}; /* whoever needs the store will say */
         if (invocation_store(invocation, &store, &ignored))
             invocation->settings.fetch.solver_store = store_root(store);
+        invocation->settings.fetch.refresh = invocation->settings.cache.refresh;
         invocation->fetcher = fetcher_open(&invocation->settings.fetch, invocation->reporter);
         invocation_defer(invocation, close_fetcher, &invocation->fetcher);
     }

@@ -12,6 +12,11 @@ struct fetch_settings {
     unsigned download_attempts;        /* in a row that gain nothing */
     unsigned http_connections;         /* requests in flight in one batch */
     bool offline;                      /* refuse everything but file:// */
+    bool refresh;                      /* no setting of its own: the caches' `refresh` */
+    struct strings proxies;   /* no setting: "SCHEME://HOST=URL", "SCHEME=URL" or "all=URL" */
     const char *solver_store; /* no setting: the store in which a pinned solver may be asked for its
                            registry's default address; NULL if none may */
 };
+
+/* The closest match for the URL among `proxies`; NULL leaves the choice to the usual variables. */
+const char *fetch_settings_proxy(const struct fetch_settings *settings, const char *url);

@@ -1,9 +1,11 @@
 #include "store/util/process.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,8 +13,9 @@
 #include "store/util/clock.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
+#include "store/util/process_tree.h"
 
-enum { CAPTURE_LIMIT = 1 << 30, WATCH_INTERVAL_MS = 1000 };
+enum { CAPTURE_LIMIT = 1 << 30, WATCH_INTERVAL_MS = 1000, FIRST_PAUSE_NS = 40 * 1000 };
 
 /* Carries one of the child's output descriptors to a sink. */
 struct channel {
@@ -99,29 +102,67 @@ static bool spawn(const struct process *process, const int standard[3], pid_t *c
     return code == 0 || error_system(error, "cannot run '%s'", process->arguments[0]);
 }
 
-static bool forward_all(struct process_watch *watch, pid_t child, struct channel *output,
-                        struct channel *diagnostics, struct error *error)
+/* What is known of a running program, in clock_milliseconds. */
+struct vigil {
+    pid_t child;
+    int64_t checked_at;
+    int64_t active_at;
+    uint64_t traffic;
+};
+
+static bool look_in(const struct process *process, struct vigil *vigil, struct error *error)
 {
-    int64_t checked_at = clock_milliseconds();
-    while (output->reader >= 0 || diagnostics->reader >= 0) {
+    int64_t now = clock_milliseconds();
+    if (now - vigil->checked_at < WATCH_INTERVAL_MS)
+        return true;
+    vigil->checked_at = now;
+    uint64_t before = vigil->traffic;
+    if (!process->idle_limit || !process_tree_traffic(vigil->child, &vigil->traffic) ||
+        vigil->traffic != before) {
+        vigil->active_at = now;
+    } else if ((uint64_t)(now - vigil->active_at) / 1000 >= process->idle_limit) {
+        error_set(error, "%s has made no progress for %" PRIu64 " s", process->arguments[0],
+                  process->idle_limit);
+        error->system_code = ETIMEDOUT;
+        return false;
+    }
+    return !process->watch || process->watch->check(process->watch, vigil->child, error);
+}
+
+static bool has_ended(pid_t child)
+{
+    siginfo_t ending = {0};
+    return waitid(P_PID, (id_t)child, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid;
+}
+
+/* Until the program has ended and its pipes are empty. They need not be closed: it may have left a
+ * daemon behind, as ssh does. */
+static bool attend(const struct process *process, pid_t child, struct channel *output,
+                   struct channel *diagnostics, struct error *error)
+{
+    struct vigil vigil = {child, clock_milliseconds(), clock_milliseconds(), 0};
+    const long longest = INTERRUPT_POLL_MS * 1000000L;
+    for (long pause = FIRST_PAUSE_NS;;) {
         struct pollfd watched[] = {
             {.fd = output->reader, .events = POLLIN},
             {.fd = diagnostics->reader, .events = POLLIN},
             {.fd = interrupt_descriptor(), .events = POLLIN},
         };
-        int wait = watch ? WATCH_INTERVAL_MS : -1;
-        if (TEMP_FAILURE_RETRY(poll(watched, ARRAY_LENGTH(watched), wait)) < 0)
+        /* Its end comes a moment after that of its output. */
+        bool is_mute = output->reader < 0 && diagnostics->reader < 0, ended = has_ended(child);
+        if (is_mute)
+            pause = MIN(pause + pause / 4, longest);
+        struct timespec wait = {.tv_nsec = ended ? 0 : is_mute ? pause : longest};
+        if (TEMP_FAILURE_RETRY(ppoll(watched, ARRAY_LENGTH(watched), &wait, NULL)) < 0)
             return error_system(error, "cannot wait for a program's output");
-        if (watch && clock_milliseconds() - checked_at >= WATCH_INTERVAL_MS) {
-            checked_at = clock_milliseconds();
-            if (!watch->check(watch, child, error))
-                return false;
-        }
         if (!interrupt_check(error) || (watched[0].revents && !channel_forward(output, error)) ||
             (watched[1].revents && !channel_forward(diagnostics, error)))
             return false;
+        if (ended && !watched[0].revents && !watched[1].revents)
+            return true;
+        if (!ended && !look_in(process, &vigil, error))
+            return false;
     }
-    return true;
 }
 
 bool process_run(const struct process *process, int *status, struct error *error)
@@ -137,9 +178,9 @@ bool process_run(const struct process *process, int *status, struct error *error
     file_close(&output.writer);
     file_close(&diagnostics.writer);
 
-    bool forwarded = forward_all(process->watch, child, &output, &diagnostics, error);
+    bool forwarded = attend(process, child, &output, &diagnostics, error);
     if (!forwarded)
-        kill(child, SIGKILL);
+        process_tree_signal(child, SIGKILL);
     int outcome = 0;
     if (TEMP_FAILURE_RETRY(waitpid(child, &outcome, 0)) < 0)
         return error_system(error, "cannot wait for '%s'", process->arguments[0]);

@@ -6,7 +6,7 @@
 
 #include "store/util/stream.h"
 
-/* Looks in on a program about once a second while its output is open. Failing kills it. */
+/* Looks in on a program about once a second. Failing kills it. */
 struct process_watch {
     bool (*check)(struct process_watch *watch, pid_t child, struct error *error);
 };
@@ -18,10 +18,13 @@ struct process {
     struct sink *output;            /* NULL inherits our standard output */
     struct sink *diagnostics;       /* NULL inherits our standard error */
     struct process_watch *watch;    /* may be NULL */
+    uint64_t
+        idle_limit; /* seconds in which it and its children read and write nothing; 0 is none */
 };
 
 /* Waits for the program, which is killed if kiln dies. `status` is its exit status, or 128 plus the
- * signal that killed it. If there is no such program, `error->system_code` is ENOENT. */
+ * signal that killed it. If there is no such program, `error->system_code` is ENOENT, and if it
+ * was idle for too long, ETIMEDOUT. */
 bool process_run(const struct process *process, int *status, struct error *error);
 
 /* Appends standard output, up to 1 GiB, to `output`. An exit status other than 0 is an error,

@@ -24,6 +24,6 @@ bool user_cache_is_fresh(const char *path, uint64_t lifetime)
     struct stat status;
     if (lstat(path, &status) != 0)
         return false;
-    time_t age = time(NULL) - status.st_mtime;
-    return (uint64_t)(age > 0 ? age : 0) < lifetime;
+    /* What was noted while the clock was ahead must not stay fresh until it catches up. */
+    return (uint64_t)llabs(time(NULL) - status.st_mtime) < lifetime;
 }

@@ -67,3 +67,31 @@ value() {
     sleep 0.05
     [[ $(value --impure) != "$first" ]]
 }
+
+@test "--refresh downloads again, and fetches a branch again" {
+    serve_web
+    git init --quiet --initial-branch=main web/project
+    publish() {
+        echo "$1" | tee web/file >web/project/file
+        git -C web/project add file
+        git -C web/project -c user.name=a -c user.email=a@example.org commit --quiet --message "$1"
+        git -C web/project update-server-info
+    }
+    both() {
+        kiln eval --raw "$@" --expr "with builtins; readFile (fetchurl \"$WEB/file\") +
+            readFile (fetchGit \"$WEB/project/.git\" + \"/file\")" | xargs
+    }
+    publish old
+    assert_equal "$(both)" "old old"
+    publish new
+    assert_equal "$(both)" "old old"
+    assert_equal "$(both --refresh --offline)" "old old"
+    # As a git that was killed leaves it.
+    local ref
+    for ref in "$HOME"/.cache/kiln/git/*/refs/kiln/*; do touch "$ref.lock"; done
+    assert_equal "$(both --refresh)" "new new"
+    assert_requests '^GET /file.*Cache-Control=no-cache' 1
+    publish newest
+    find "$HOME/.cache/kiln" -exec touch --no-dereference --date='1 year' {} +
+    assert_equal "$(both)" "newest newest"
+}

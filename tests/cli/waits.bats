@@ -69,3 +69,14 @@ time.sleep(600)' "$@" 3>&- &
     run -101 kiln build -f . slow --timeout 1
     assert_contains "$output" "of waiting for another process"
 }
+
+@test "git obeys the limit on silence over any transport, and leaves no process behind" {
+    run -1 kiln eval --stalled-download-timeout 1 --expr "builtins.fetchGit { url = \"$WEB/mute.git\"; rev = \"$(printf %040d 1)\"; }"
+    assert_contains "$output" "git has made no progress for 1 s"
+    assert_requests mute 1
+    # shellcheck disable=SC2016 # the script expands it
+    printf '#!/bin/sh\necho $$ >%s/ssh.pid\nexec sleep 600\n' "$PWD" >ssh && chmod +x ssh
+    GIT_SSH=$PWD/ssh run -1 kiln eval --stalled-download-timeout 1 --expr 'builtins.fetchGit "ssh://git.invalid/a"'
+    assert_contains "$output" "git has made no progress"
+    wait_until test ! -s "/proc/$(<ssh.pid)/exe"
+}

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "store/util/path.h"
 #include "store/util/process.h"
 #include "store/util/strings.h"
 #include "store/util/text.h"
@@ -28,6 +29,13 @@ bool git_run(struct git_command command, struct buffer *output, struct error *er
             strings_add(&environment, *variable);
     if (command.index)
         strings_add_owned(&environment, text_format("GIT_INDEX_FILE=%s", command.index));
+    const char *certificates = command.network ? command.network->ssl_cert_file : NULL;
+    AUTO_FREE char *trusted = NULL;
+    if (certificates && *certificates && !getenv("GIT_SSL_CAINFO")) {
+        if (!path_absolute(certificates, &trusted, error))
+            return false;
+        strings_add_owned(&environment, text_format("GIT_SSL_CAINFO=%s", trusted));
+    }
     AUTO_STRINGS arguments = {0};
     strings_add_words(&arguments, SLICE("git --no-optional-locks --no-replace-objects -C"));
     strings_add(&arguments, command.repository);
@@ -45,10 +53,14 @@ bool git_run(struct git_command command, struct buffer *output, struct error *er
         .input = command.input,
         .output = command.sink ? command.sink : &printed.sink,
         .diagnostics = &complained.sink,
+        .idle_limit = command.network ? command.network->stalled_download_timeout : 0,
     };
     int status = 0;
-    if (!process_run(&process, &status, error))
+    if (!process_run(&process, &status, error)) {
+        if (error->system_code == ETIMEDOUT)
+            return error_hint(error, "check the network, or raise --stalled-download-timeout");
         return error->system_code == ENOENT && error_hint(error, "install git");
+    }
     return status == 0 || error_set(error, "git %s failed: %.*s", command.arguments[0],
                                     SLICE_PRINT(slice_trim(buffer_slice(&complaint))));
 }

@@ -1,9 +1,13 @@
 /* From a request to a commit that is on this machine. */
+#include <errno.h>
+#include <unistd.h>
+
 #include "store/fetch/git/command.h"
 #include "store/fetch/git/git.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
 #include "store/util/hash.h"
+#include "store/util/interrupt.h"
 #include "store/util/lock_wait.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -73,14 +77,14 @@ static bool find_local(const struct git_request *request, struct git_commit *com
 static bool fetch(const struct git_request *request, const char *repository, const char *refspec,
                   struct error *error)
 {
-    if (request->offline)
+    if (request->settings->offline)
         return error_set(error, "it has not been fetched yet, and kiln is offline");
     AUTO_FREE char *shown = url_redact(request->url);
     report(request->reporter, REPORT_NOTICE, "fetching Git repository %s", shown);
     const char *const *arguments =
         GIT_ARGUMENTS("fetch", "--quiet", "--no-tags", request->shallow ? "--depth=1" : "--quiet",
                       "--", request->url, refspec);
-    return git_run((struct git_command){.repository = repository, .arguments = arguments}, NULL,
+    return git_run((struct git_command){repository, arguments, .network = request->settings}, NULL,
                    error);
 }
 
@@ -112,10 +116,26 @@ static bool fetch_revision(const struct git_request *request, struct git_commit 
         /* Most servers hand out any commit by its hash. */
         AUTO_FREE char *refspec = text_format("+%1$s:refs/kiln/%1$s", request->revision);
         if (!fetch(request, commit->repository, refspec, error))
-            return fetch_ref(request, commit, error);
+            return error->system_code != ETIMEDOUT && interrupt_check(error) &&
+                   fetch_ref(request, commit, error);
     }
     commit->revision = look_up(commit->repository, request->revision);
     return true;
+}
+
+/* A git that was killed leaves its locks behind, and every later one would refuse to work. */
+static void remove_stale_locks(int repository, const char *folder)
+{
+    AUTO_STRINGS names = {0};
+    AUTO_ERROR absent = {0};
+    directory_list(repository, folder, &names, &absent);
+    VECTOR_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(folder, *name);
+        if (text_ends_with(*name, ".lock") && !text_equal(*name, "packed-refs.lock"))
+            unlinkat(repository, path, 0);
+        else if (text_starts_with(path, "refs/"))
+            remove_stale_locks(repository, path);
+    }
 }
 
 static bool find_remote(const struct git_request *request, struct git_commit *commit,
@@ -129,8 +149,11 @@ static bool find_remote(const struct git_request *request, struct git_commit *co
         !file_open(AT_FDCWD, commit->repository, O_RDONLY | O_DIRECTORY, &lock, error))
         return false;
     /* Without it, as on NFS, git's own locks make one of two fetches fail rather than wait. */
-    if (!lock_wait_for_file(lock, commit->repository, request->reporter, error) ||
-        !ask(commit->repository, GIT_ARGUMENTS("init", "--quiet", "--bare", "--template="),
+    if (!lock_wait_for_file(lock, commit->repository, request->reporter, error))
+        return false;
+    remove_stale_locks(lock, ".");
+    remove_stale_locks(lock, "refs");
+    if (!ask(commit->repository, GIT_ARGUMENTS("init", "--quiet", "--bare", "--template="),
              &nothing, error))
         return false;
     if (request->revision)

@@ -2,6 +2,7 @@
  * repository is mirrored in the user's cache. */
 #pragma once
 
+#include "store/fetch/settings.h"
 #include "store/util/reporter.h"
 #include "store/util/strings.h"
 
@@ -13,7 +14,7 @@ struct git_request {
     bool shallow;         /* fetch no history, and count none */
     bool submodules;
     bool export_ignore; /* leave out what .gitattributes marks export-ignore */
-    bool offline;
+    const struct fetch_settings *settings;
     uint64_t lifetime; /* seconds for which a fetched ref is taken to be current */
     struct reporter *reporter;
 };

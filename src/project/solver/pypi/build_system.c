@@ -43,7 +43,7 @@ static bool check_out(const struct solver_run *run, json_t *entry, const char *s
         .revision = json_text_at(entry, "rev"),
         .all_refs = true,
         .submodules = true,
-        .offline = invocation->settings.fetch.offline,
+        .settings = &invocation->settings.fetch,
         .reporter = invocation->reporter,
     };
     AUTO_GIT_COMMIT commit = {0};
