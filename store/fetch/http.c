@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "store/fetch/transfer.h"
 #include "store/fetch/url.h"
@@ -42,6 +43,7 @@ struct request_batch {
     size_t count;
     size_t started;
     size_t finished;
+    int64_t resumes_at; /* the end of a pause that the server has asked for */
 };
 
 struct http_client *http_open(const struct fetch_settings *settings, struct reporter *reporter)
@@ -49,6 +51,16 @@ struct http_client *http_open(const struct fetch_settings *settings, struct repo
     struct http_client *client = NEW(struct http_client);
     *client = (struct http_client){settings, reporter, PTHREAD_MUTEX_INITIALIZER, .netrc_copy = -1};
     return client;
+}
+
+const struct fetch_settings *http_settings(const struct http_client *client)
+{
+    return client->settings;
+}
+
+struct reporter *http_reporter(const struct http_client *client)
+{
+    return client->reporter;
 }
 
 void http_close(struct http_client *client)
@@ -164,10 +176,15 @@ static bool conclude(struct request_batch *batch, struct transfer *transfer, CUR
     libcurl.curl_multi_remove_handle(batch->lane->multi, transfer->handle);
     if (!transfer_conclude(transfer, result, batch->client->reporter, error))
         return false;
-    if (!transfer->resume_at) {
-        transfer_clear(transfer);
-        batch->finished++;
-    }
+    if (transfer->resume_at)
+        return true;
+    transfer_clear(transfer);
+    batch->finished++;
+    /* Under a rate limit the same few may lose each time, while the batch as a whole gains. */
+    struct transfer_lane *lane = batch->lane;
+    for (struct transfer *slot = lane->slots; slot < lane->slots + lane->width; slot++)
+        if (slot->waited)
+            slot->waited = slot->failures = 0;
     return true;
 }
 
@@ -176,12 +193,15 @@ static bool start_due(struct request_batch *batch, struct error *error)
 {
     struct transfer_lane *lane = batch->lane;
     int64_t now = clock_milliseconds();
+    if (now < batch->resumes_at)
+        return true;
     for (struct transfer *slot = lane->slots; slot < lane->slots + lane->width; slot++) {
         if (!slot->exchange && batch->started < batch->count) {
             slot->exchange = &batch->exchanges[batch->started++];
             slot->exchange->found = false;
             slot->settings = batch->client->settings;
             slot->netrc = batch->client->netrc;
+            slot->batch_resumes_at = &batch->resumes_at;
         } else if (!slot->resume_at || slot->resume_at > now) {
             continue;
         }
@@ -209,7 +229,9 @@ static bool conclude_ended(struct request_batch *batch, int64_t *wait, struct er
             continue;
         if (!interrupt_check_silence(slot->heard_at, error))
             return false;
-        int64_t left = (slot->resume_at ?: transfer_deadline(slot)) - now;
+        int64_t due =
+            slot->resume_at ? MAX(slot->resume_at, batch->resumes_at) : transfer_deadline(slot);
+        int64_t left = due - now;
         if (left <= 0 && !slot->resume_at &&
             !conclude(batch, slot, CURLE_OPERATION_TIMEDOUT, error))
             return false;

@@ -34,9 +34,12 @@ struct http_exchange {
     struct buffer *final_url;         /* gets the URL after redirections; may be NULL */
     const char *range;      /* for GET, as in "0-99" or "-100"; a server may send all regardless */
     uint64_t silence_limit; /* seconds, if shorter than the setting; 0 for the setting */
+    bool compressible;      /* the server may compress it on the way. Not for archives, which some
+                               servers label as if they had done so */
     bool optional;          /* 403, 404 and 410 are answers, not failures */
     bool impatient;         /* the caller has somewhere else to go: an attempt that gains nothing is
-                               repeated once and quietly, and not at all after a timeout */
+                               repeated once and quietly, and not at all after a timeout, unless
+                               the server asks for a pause */
 
     bool found; /* set on return: false if the server says that an optional thing is not there */
 };
@@ -46,6 +49,10 @@ struct http_client;
 /* Borrows both arguments. The client may be used from several threads at once. */
 struct http_client *http_open(const struct fetch_settings *settings, struct reporter *reporter);
 void http_close(struct http_client *client);
+
+/* What it was opened with. */
+const struct fetch_settings *http_settings(const struct http_client *client);
+struct reporter *http_reporter(const struct http_client *client);
 
 /* After a failure that is not the sink's own, `error->system_code` is ENOENT (404, 410), EACCES
  * (401, 403), EPERM (any other refusal), ETIMEDOUT, or EHOSTDOWN (any other fault of the server or

@@ -16,7 +16,7 @@
     F(curl_easy_setopt) F(curl_easy_strerror) F(curl_global_init) F(curl_multi_add_handle) \
     F(curl_multi_cleanup) F(curl_multi_info_read) F(curl_multi_init) F(curl_multi_perform) \
     F(curl_multi_poll) F(curl_multi_remove_handle) F(curl_multi_setopt) F(curl_multi_strerror) \
-    F(curl_slist_append) F(curl_slist_free_all)
+    F(curl_getdate) F(curl_slist_append) F(curl_slist_free_all)
 /* clang-format on */
 
 LIBRARY_DECLARE(libcurl, LIBCURL_FUNCTIONS);

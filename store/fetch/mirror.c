@@ -3,10 +3,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <strings.h>
+#include <time.h>
 
 #include "store/fetch/download.h"
 #include "store/fetch/host_config/host_config.h"
 #include "store/fetch/package_index.h"
+#include "store/fetch/route.h"
 #include "store/fetch/url.h"
 #include "store/util/interrupt.h"
 #include "store/util/text.h"
@@ -28,7 +30,7 @@ static const struct known_mirror {
 
 struct mirrors {
     const struct fetch_settings *settings;
-    struct http_client *http;
+    struct routes routes;
     pthread_mutex_t mutex; /* guards `machine` */
     struct {
         bool asked;
@@ -39,7 +41,9 @@ struct mirrors {
 struct mirrors *mirrors_open(const struct fetch_settings *settings, struct http_client *http)
 {
     struct mirrors *mirrors = NEW(struct mirrors);
-    *mirrors = (struct mirrors){settings, http, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *mirrors = (struct mirrors){settings,
+                                {settings, http, .mutex = PTHREAD_MUTEX_INITIALIZER},
+                                .mutex = PTHREAD_MUTEX_INITIALIZER};
     return mirrors;
 }
 
@@ -47,6 +51,7 @@ void mirrors_close(struct mirrors *mirrors)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(known_mirrors); i++)
         strings_free(&mirrors->machine[i].addresses);
+    routes_free(&mirrors->routes);
     free(mirrors);
 }
 
@@ -204,6 +209,33 @@ static bool is_named_in_setting(const struct mirrors *mirrors, const char *name)
     return false;
 }
 
+/* Whether the setting gives the mirror's addresses, by its name or for all names. */
+static bool is_configured(const struct mirrors *mirrors, const char *name)
+{
+    struct slice key, address;
+    VECTOR_EACH (word, &mirrors->settings->mirrors)
+        if (!split_setting(*word, &key, &address))
+            return true;
+    return is_named_in_setting(mirrors, name);
+}
+
+/* Whether the setting gives an address that the machine's package manager may know nothing of. */
+static bool is_redirected(const struct mirrors *mirrors, const char *name)
+{
+    AUTO_FREE char *by_name = text_format("%s=machine", name);
+    const struct strings *setting = &mirrors->settings->mirrors;
+    return is_configured(mirrors, name) && !strings_contain(setting, by_name) &&
+           !strings_contain(setting, "machine");
+}
+
+bool mirrors_http(struct mirrors *mirrors, const char *name, struct http_client **http,
+                  struct error *error)
+{
+    *http = mirrors->routes.http;
+    return mirrors->settings->offline || is_redirected(mirrors, name) ||
+           routes_find(&mirrors->routes, name, http, error);
+}
+
 bool mirrors_addresses_from(struct mirrors *mirrors, const char *name, const char *from,
                             struct strings *addresses, struct error *error)
 {
@@ -255,14 +287,37 @@ static bool fetch_from(struct mirrors *mirrors, const char *name, const char *ad
                        struct slice path, struct http_exchange request, struct error *error)
 {
     AUTO_FREE char *url = NULL;
+    struct http_client *http = mirrors->routes.http;
+    if (!url_has_scheme(address, "file") && !mirrors_http(mirrors, name, &http, error))
+        return false;
     if (!text_equal(name, "pypi") && !text_starts_with(name, "pypi-"))
         url = text_format("%s/%.*s", address, SLICE_PRINT(path));
-    else if (!package_index_locate(mirrors->http, address, path, &url, error))
+    else if (!package_index_locate(http, address, path, &url, error))
         return false;
     request.url = url;
     return request.range && !url_has_scheme(url, "file")
-               ? http_send(mirrors->http, &request, error)
-               : download(mirrors->http, url, request.sink, request.activity, error);
+               ? http_send(http, &request, error)
+               : download(http, url, request.sink, request.activity, error);
+}
+
+/* Debian drops superseded files, and its snapshot service keeps them. The date is that of a Release
+ * file, which the service takes in some hours after it is signed, so the next day is tried too. */
+static void add_snapshots(const struct mirrors *mirrors, const char *name, const char *snapshot,
+                          struct strings *addresses)
+{
+    AUTO_STRINGS dated = {0};
+    add_public(name, snapshot, &dated);
+    if (!dated.count || (is_configured(mirrors, name) && !strings_contain(addresses, *dated.items)))
+        return;
+    struct tm moment = {0};
+    char next_day[sizeof "20250520T000000Z"];
+    if (strptime(snapshot, SNAPSHOT_FORMAT, &moment) &&
+        gmtime_r(&(time_t){timegm(&moment) + 24L * 60 * 60}, &moment) &&
+        strftime(next_day, sizeof next_day, SNAPSHOT_FORMAT, &moment))
+        add_public(name, next_day, &dated);
+    VECTOR_EACH (address, &dated)
+        if (!strings_contain(addresses, *address))
+            strings_add(addresses, *address);
 }
 
 static bool fetch_from_any(struct mirrors *mirrors, const char *url, struct http_exchange request,
@@ -288,26 +343,28 @@ static bool fetch_from_any(struct mirrors *mirrors, const char *url, struct http
     request.sink = &watched.sink;
     AUTO_BUFFER earlier = {0};
     bool all_missing = true;
-    VECTOR_EACH (address, &addresses) {
-        if (address != addresses.items)
+    for (size_t i = 0; i < addresses.count; i++) {
+        if (i > 0)
             buffer_format(&earlier, "\n%s", error->message);
         error_clear(error);
-        if (fetch_from(mirrors, name, *address, parts.path, request, error))
+        if (fetch_from(mirrors, name, addresses.items[i], parts.path, request, error))
             return true;
-        if (watched.used || interrupt_signal())
+        if (watched.used || interrupt_is_requested())
             return false;
         all_missing = all_missing && error->system_code == ENOENT;
+        if (snapshot && error->system_code == ENOENT)
+            add_snapshots(mirrors, name, snapshot, &addresses);
     }
     AUTO_FREE char *hint = TAKE(error->hint);
     error_set(error, "%s%s", error->message, buffer_text(&earlier));
     error->system_code = all_missing ? ENOENT : 0;
     if (hint)
         return error_hint(error, "%s", hint);
-    if (all_missing && snapshot)
+    if (all_missing && snapshot && is_configured(mirrors, name))
         return error_hint(error,
                           "Debian's mirrors drop superseded files; to let its snapshot "
-                          "service stand in, pass --mirrors '%s=machine %s=public'",
-                          name, name);
+                          "service stand in, add %s=public to the mirrors setting",
+                          name);
     return error_hint(error, "choose another place with --mirrors %s=URL", name);
 }
 

@@ -5,7 +5,8 @@
  *  2. the machine's own conda, apt or pip configuration;
  *  3. a public archive.
  * A name may have several addresses, which are tried in order. In the setting, the addresses
- * "machine" and "public" stand for what 2 and 3 give.
+ * "machine" and "public" stand for what 2 and 3 give. A dated file that the machine's Debian mirror
+ * has dropped is sought in 3 as well.
  *
  * A project's own package index is "pypi-NAME", and its own channel "conda-NAME", with "+" for any
  * "/". The project may give their address, which then yields only to a "NAME=ADDRESS" in the
@@ -13,6 +14,9 @@
 #pragma once
 
 #include "store/fetch/http.h"
+
+/* How Debian's snapshot service writes a moment, for strftime. */
+#define SNAPSHOT_FORMAT "%Y%m%dT%H%M%SZ"
 
 struct mirrors;
 
@@ -30,6 +34,11 @@ bool mirrors_addresses(struct mirrors *mirrors, const char *name, const char *sn
  * and password of KILN_PYPI_NAME_USERNAME and KILN_PYPI_NAME_PASSWORD, or the like for conda. */
 bool mirrors_addresses_from(struct mirrors *mirrors, const char *name, const char *from,
                             struct strings *addresses, struct error *error);
+
+/* Lends the client for a mirror. Unless the setting says where that is, it has the certificate
+ * authorities and proxies of the machine's conda, apt or pip. */
+bool mirrors_http(struct mirrors *mirrors, const char *name, struct http_client **http,
+                  struct error *error);
 
 /* The name of that variable, for the caller to free. `suffix` is "USERNAME" or "PASSWORD". */
 char *mirror_credential_variable(const char *name, const char *suffix);

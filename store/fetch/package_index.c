@@ -209,6 +209,7 @@ bool package_index_list(struct http_client *http, const char *index, struct slic
                                          NULL},
         .sink = &sink.sink,
         .final_url = &base,
+        .compressible = true,
         .optional = true,
     };
     if (!http_send(http, &exchange, error))

@@ -1,25 +1,18 @@
 #include "store/fetch/transfer.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sodium.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "store/fetch/certificates.h"
+#include "store/fetch/retry.h"
 #include "store/fetch/url.h"
 #include "store/util/clock.h"
 #include "store/util/text.h"
 
-enum {
-    COMPLAINT_LIMIT = 64 * 1024,
-    REDIRECTION_LIMIT = 10,
-    SOCKET_BUFFER_SIZE = 128 * 1024,
-    FIRST_PAUSE_MS = 250,
-    LONGEST_PAUSE_MS = 60 * 1000,
-};
+enum { HELD_LIMIT = 64 * 1024, REDIRECTION_LIMIT = 10, SOCKET_BUFFER_SIZE = 128 * 1024 };
 
 #define SET(option, value) libcurl.curl_easy_setopt(transfer->handle, CURLOPT_##option, value)
 
@@ -27,11 +20,13 @@ static void answer_clear(struct http_answer *answer)
 {
     buffer_free(&answer->entity_tag);
     buffer_free(&answer->modified);
-    buffer_free(&answer->complaint);
+    buffer_free(&answer->date);
+    buffer_free(&answer->retry_after);
+    buffer_free(&answer->held);
     *answer = (struct http_answer){0};
 }
 
-static long status_of(const struct transfer *transfer)
+long transfer_status(const struct transfer *transfer)
 {
     long status = 0;
     libcurl.curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
@@ -43,11 +38,22 @@ static bool is_header(struct slice name, const char *wanted)
     return name.length == strlen(wanted) && strncasecmp(name.data, wanted, name.length) == 0;
 }
 
+/* "bytes FIRST-LAST/TOTAL", where the total may be "*". */
+static void read_range(struct slice value, struct http_answer *answer)
+{
+    struct slice unit, first, last;
+    answer->has_range = slice_next_word(&value, &unit) &&
+                        slice_cut(slice_trim(value), '-', &first, &value) &&
+                        slice_to_unsigned(first, &answer->position);
+    if (!slice_cut(value, '/', &last, &value) || !slice_to_unsigned(value, &answer->total))
+        answer->total = 0;
+}
+
 static size_t on_header(char *data, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
     struct http_answer *answer = &transfer->answer;
-    struct slice line = {data, size * count}, name, value, rest;
+    struct slice line = {data, size * count}, name, value;
     transfer->heard_at = clock_milliseconds();
 
     if (slice_skip_prefix(&line, "HTTP/")) {
@@ -58,39 +64,80 @@ static size_t on_header(char *data, size_t size, size_t count, void *context)
             buffer_append_slice(&answer->entity_tag, value);
         else if (is_header(name, "Last-Modified"))
             buffer_append_slice(&answer->modified, value);
-        else if (is_header(name, "Retry-After") && !slice_to_unsigned(value, &answer->retry_after))
-            answer->retry_after = 0;
-        else if (is_header(name, "Content-Range") && slice_skip_prefix(&value, "bytes ") &&
-                 slice_cut(value, '-', &value, &rest) &&
-                 !slice_to_unsigned(value, &answer->position))
-            answer->position = UINT64_MAX;
+        else if (is_header(name, "Date") && !answer->date.length)
+            buffer_append_slice(&answer->date, value);
+        else if (is_header(name, "Retry-After") && !answer->retry_after.length)
+            buffer_append_slice(&answer->retry_after, value);
+        else if (is_header(name, "Content-Encoding"))
+            answer->is_encoded = !is_header(value, "identity");
+        else if (is_header(name, "Content-Range"))
+            read_range(value, answer);
     }
     return size * count;
+}
+
+static bool decodes(const struct transfer *transfer)
+{
+    return transfer->exchange->compressible && !transfer->encoding_unknown;
+}
+
+/* Servers that compress a file as they send it make its ETag weak, or add the method to it. */
+static struct slice version_of(const struct http_answer *answer)
+{
+    static const char *const marks[] = {"\"", "-gzip", "-br", "-zstd"};
+    struct slice tag = buffer_slice(&answer->entity_tag);
+    slice_skip_prefix(&tag, "W/");
+    for (size_t i = 0; i < ARRAY_LENGTH(marks); i++)
+        slice_skip_suffix(&tag, marks[i]);
+    return tag.length ? tag : buffer_slice(&answer->modified);
+}
+
+static bool refuse_to_resume(const struct transfer *transfer, const char *reason,
+                             struct error *error)
+{
+    AUTO_FREE char *shown = url_redact(transfer->exchange->url);
+    error_set(error, "cannot resume '%s': %s", shown, reason);
+    return error_hint(error, "try again");
+}
+
+/* Whether the answer holds a part of the file where all of it is wanted. */
+static bool is_partial(const struct transfer *transfer)
+{
+    return transfer_status(transfer) == 206 && !transfer->exchange->range;
 }
 
 /* The bytes that the sink has must be continued by bytes of the same file. */
 static bool accept_body(struct transfer *transfer, struct error *error)
 {
     struct http_answer *answer = &transfer->answer;
-    const char *validator =
-        buffer_text(answer->entity_tag.length ? &answer->entity_tag : &answer->modified);
-    if (status_of(transfer) != 206 || transfer->exchange->range)
+    if (!is_partial(transfer)) {
+        curl_off_t length = -1;
+        libcurl.curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
         answer->position = 0;
+        answer->total = length < 0 || (answer->is_encoded && decodes(transfer)) ? 0 : length;
+    } else if (!answer->has_range) {
+        return refuse_to_resume(transfer, "the server does not say which part it sends", error);
+    }
     if (transfer->delivered == 0) {
         free(transfer->validator);
-        transfer->validator = text_copy(validator);
+        transfer->validator = slice_copy(version_of(answer));
+        transfer->total = 0;
     }
-    if (!text_equal(validator, transfer->validator) || answer->position > transfer->delivered) {
-        AUTO_FREE char *shown = url_redact(transfer->exchange->url);
-        error_set(error, "cannot resume '%s': the server now sends something else", shown);
-        return error_hint(error, "try again");
-    }
-
-    curl_off_t length = -1;
-    libcurl.curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-    answer->total = length < 0 ? 0 : answer->position + length;
+    transfer->total = transfer->total ?: answer->total;
+    if (!slice_is(version_of(answer), transfer->validator) ||
+        answer->position > transfer->delivered ||
+        (answer->total && answer->total != transfer->total))
+        return refuse_to_resume(transfer, "the server now sends something else", error);
     answer->accepted = true;
     return true;
+}
+
+/* 202, 204 and the like are successes that bring no file. */
+static bool brings_file(const struct transfer *transfer)
+{
+    long status = transfer_status(transfer);
+    return transfer->exchange->method == HTTP_GET &&
+           (status == 200 || status == 203 || status == 206);
 }
 
 static bool deliver(struct transfer *transfer, const char *data, size_t length, struct error *error)
@@ -104,8 +151,7 @@ static bool deliver(struct transfer *transfer, const char *data, size_t length, 
     if (exchange->sink && !sink_write(exchange->sink, data + repeated, length - repeated, error))
         return false;
     transfer->delivered = answer->position;
-    if (exchange->method == HTTP_GET)
-        activity_progress(exchange->activity, transfer->delivered, answer->total);
+    activity_progress(exchange->activity, transfer->delivered, transfer->total);
     return true;
 }
 
@@ -114,11 +160,12 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
     struct transfer *transfer = context;
     struct http_answer *answer = &transfer->answer;
     size_t length = size * count;
-    if (!answer->accepted && status_of(transfer) / 100 != 2) {
+    if (!answer->accepted && !brings_file(transfer)) {
         /* A short page is read to its end, to keep the connection; an endless one is not. */
-        if (answer->complaint.length > COMPLAINT_LIMIT)
+        if (answer->held.length > HELD_LIMIT)
             return 0;
-        buffer_append(&answer->complaint, data, length);
+        buffer_append(&answer->held, data, length);
+        transfer->heard_at = clock_milliseconds();
         return length;
     }
     if ((!answer->accepted && !accept_body(transfer, &transfer->fatal)) ||
@@ -188,6 +235,9 @@ static void set_security(struct transfer *transfer)
     /* Given a folder besides the file, libcurl parses the file anew for each connection. */
     if (certificates)
         SET(CAPATH, NULL);
+    const char *proxy = fetch_settings_proxy(transfer->settings, exchange->url);
+    if (proxy)
+        SET(PROXY, proxy);
     if (exchange->signer) {
         SET(AWS_SIGV4, exchange->signer->scope);
         SET(USERNAME, exchange->signer->key_id);
@@ -208,6 +258,9 @@ static void set_method(struct transfer *transfer)
     const struct http_exchange *exchange = transfer->exchange;
     switch (exchange->method) {
     case HTTP_GET:
+        /* "" offers all that libcurl can decode. A range counts bytes as they are stored. */
+        SET(ACCEPT_ENCODING, decodes(transfer) && !transfer->delivered ? "" : "identity");
+        SET(HTTP_CONTENT_DECODING, (long)decodes(transfer));
         if (exchange->range) {
             SET(RANGE, exchange->range);
         } else if (transfer->delivered && !transfer->ranges_refused) {
@@ -240,6 +293,9 @@ static bool set_headers(struct transfer *transfer, struct error *error)
                              (int)strcspn(*header, ":"), *header);
         transfer->headers = libcurl.curl_slist_append(transfer->headers, *header);
     }
+    /* For proxies on the way, which might alter a header that is signed. */
+    if (transfer->settings->refresh && !transfer->exchange->signer)
+        transfer->headers = libcurl.curl_slist_append(transfer->headers, "Cache-Control: no-cache");
     SET(HTTPHEADER, transfer->headers);
     return true;
 }
@@ -288,91 +344,15 @@ int64_t transfer_deadline(const struct transfer *transfer)
     return limit && limit < INT32_MAX ? transfer->heard_at + (int64_t)limit * 1000 : INT64_MAX;
 }
 
-/* Each of the next two describes a failed attempt, and returns whether another might succeed. */
-
-static bool describe_refusal(struct transfer *transfer, long status, struct error *error)
-{
-    /* S3 explains itself in XML. Its code is one word; the rest may quote credentials. */
-    const char *code = strstr(buffer_text(&transfer->answer.complaint), "<Code>");
-    int length = 0;
-    while (code && length < 64 && isalnum((unsigned char)code[strlen("<Code>") + length]))
-        length++;
-    if (length)
-        error_set(error, "HTTP status %ld (%.*s)", status, length, code + strlen("<Code>"));
-    else
-        error_set(error, "HTTP status %ld", status);
-
-    bool passing = status == 408 || status == 429 ||
-                   (status >= 500 && status != 501 && status != 505 && status != 507);
-    if (status == 416 && transfer->delivered && !transfer->ranges_refused)
-        passing = transfer->ranges_refused = true;
-    if (status == 404 || status == 410) {
-        error->system_code = ENOENT;
-    } else if (status == 401 || status == 403) {
-        error_hint(error, "if the server needs a password, put it in ~/.netrc or --netrc-file");
-        error->system_code = EACCES;
-    } else {
-        error->system_code = passing ? EHOSTDOWN : EPERM;
-    }
-    return passing;
-}
-
-static bool describe_fault(struct transfer *transfer, CURLcode result, struct error *error)
-{
-    /* libcurl's own words may quote a URL, such as the proxy's, with its password. */
-    const char *detail = transfer->curl_message;
-    error_set(error, "%s",
-              *detail && !strchr(detail, '@') ? detail : libcurl.curl_easy_strerror(result));
-    error->system_code = EHOSTDOWN;
-    switch (result) {
-    case CURLE_OPERATION_TIMEDOUT:
-        error_set(error, "the server was silent for %" PRId64 " s",
-                  (clock_milliseconds() - transfer->heard_at + 500) / 1000);
-        error->system_code = ETIMEDOUT;
-        return true;
-    case CURLE_PEER_FAILED_VERIFICATION:
-        return error_hint(error, "if it has a private certificate authority, name that with "
-                                 "--ssl-cert-file or SSL_CERT_FILE");
-    case CURLE_UNSUPPORTED_PROTOCOL:
-        if (status_of(transfer) / 100 == 3) {
-            error_set(error, "it redirects to a protocol that is not allowed, or away from TLS");
-            error->system_code = EPERM;
-        }
-        return false;
-    case CURLE_SSL_CACERT_BADFILE:
-    case CURLE_TOO_MANY_REDIRECTS:
-    case CURLE_URL_MALFORMAT:
-    case CURLE_READ_ERROR: return false;
-    default: return true;
-    }
-}
-
-/* Decides on another attempt, with pauses that double and do not fall in step between clients. */
-static bool schedule_retry(struct transfer *transfer, const struct error *error)
-{
-    bool impatient = transfer->exchange->impatient;
-    if (transfer->delivered > transfer->delivered_before)
-        transfer->failures = 0;
-    else if (++transfer->failures >= transfer->settings->download_attempts ||
-             (impatient && (transfer->failures > 1 || error->system_code == ETIMEDOUT)))
-        return false;
-
-    uint64_t pause = (FIRST_PAUSE_MS / 2) << (transfer->failures < 10 ? transfer->failures : 10);
-    pause += randombytes_uniform(pause / 2);
-    if (transfer->answer.retry_after && !impatient)
-        pause = (uint32_t)transfer->answer.retry_after * 1000ULL;
-    transfer->resume_at =
-        clock_milliseconds() + (int64_t)(pause < LONGEST_PAUSE_MS ? pause : LONGEST_PAUSE_MS);
-    return true;
-}
-
 static bool succeed(struct transfer *transfer, struct error *error)
 {
     struct http_exchange *exchange = transfer->exchange;
-    if (transfer->answer.position < transfer->delivered) {
-        AUTO_FREE char *shown = url_redact(exchange->url);
-        return error_set(error, "cannot resume '%s': it has become shorter", shown);
-    }
+    const struct buffer *held = &transfer->answer.held;
+    if (transfer->answer.position < transfer->delivered)
+        return refuse_to_resume(transfer, "it has become shorter", error);
+    if (held->length && exchange->sink &&
+        !sink_write(exchange->sink, held->data, held->length, error))
+        return false;
     const char *url = NULL;
     libcurl.curl_easy_getinfo(transfer->handle, CURLINFO_EFFECTIVE_URL, &url);
     if (exchange->final_url)
@@ -383,30 +363,60 @@ static bool succeed(struct transfer *transfer, struct error *error)
     return true;
 }
 
+/* S3 sends its status before it has done what a POST asks, so failure may follow a 200. */
+static bool is_agreement(const struct transfer *transfer)
+{
+    if (transfer->exchange->method == HTTP_GET)
+        return brings_file(transfer);
+    return transfer_status(transfer) / 100 == 2 &&
+           !strstr(buffer_text(&transfer->answer.held), "<Error>");
+}
+
+/* An answer can be well formed, and still stop before the end. A part of a file of unknown size is
+ * followed up, until the server refuses the range and so is asked for the whole. */
+static bool ends_early(const struct transfer *transfer)
+{
+    if (transfer->exchange->method == HTTP_POST)
+        return slice_trim(buffer_slice(&transfer->answer.held)).length == 0;
+    return transfer->total ? transfer->delivered < transfer->total : is_partial(transfer);
+}
+
 bool transfer_conclude(struct transfer *transfer, CURLcode result, struct reporter *reporter,
                        struct error *error)
 {
     const struct http_exchange *exchange = transfer->exchange;
-    long status = status_of(transfer);
+    long status = transfer_status(transfer);
     if (transfer->fatal.message)
         return error_move(error, &transfer->fatal);
-    if (result == CURLE_OK && status / 100 == 2)
-        return succeed(transfer, error);
-    if (exchange->optional && (status == 403 || status == 404 || status == 410) &&
-        transfer->delivered == 0)
+    if (result == CURLE_OK && is_agreement(transfer)) {
+        if (brings_file(transfer) && !transfer->answer.accepted && !accept_body(transfer, error))
+            return false;
+        if (!ends_early(transfer))
+            return succeed(transfer, error);
+        result = CURLE_PARTIAL_FILE;
+    }
+    /* Some servers send a limited part at a time, and some label files with "aws-chunked" or
+     * "UTF-8" as if that were a compression. Neither is a fault. */
+    bool mislabelled =
+        result == CURLE_BAD_CONTENT_ENCODING && decodes(transfer) && !transfer->delivered;
+    if (mislabelled || (result == CURLE_PARTIAL_FILE && !*transfer->curl_message &&
+                        transfer->delivered > transfer->delivered_before)) {
+        transfer->encoding_unknown |= mislabelled;
+        transfer->resume_at = clock_milliseconds();
         return true;
+    }
 
     AUTO_ERROR fault = {0};
-    bool passing = result == CURLE_OK || status >= 400 ? describe_refusal(transfer, status, &fault)
-                                                       : describe_fault(transfer, result, &fault);
+    bool passing = result == CURLE_OK || status >= 400
+                       ? retry_judge_refusal(transfer, &fault)
+                       : retry_judge_fault(transfer, result, &fault);
+    if (exchange->optional && (status == 403 || status == 404 || status == 410) && !passing &&
+        transfer->delivered == 0)
+        return true;
     AUTO_FREE char *shown = url_redact(exchange->url);
     bool downloading = exchange->method == HTTP_GET || exchange->method == HTTP_HEAD;
     error_context(&fault, "cannot %s '%s'", downloading ? "download" : "upload", shown);
-    if (!passing || !schedule_retry(transfer, &fault))
-        return error_move(error, &fault);
-    report(reporter, exchange->impatient ? REPORT_DETAIL : REPORT_WARNING, "%s; %s", fault.message,
-           transfer->delivered ? "resuming" : "trying again");
-    return true;
+    return (passing && retry_schedule(transfer, reporter, &fault)) || error_move(error, &fault);
 }
 
 void transfer_clear(struct transfer *transfer)

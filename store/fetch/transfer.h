@@ -7,12 +7,15 @@
 /* What the server has said in the current attempt. */
 struct http_answer {
     struct buffer entity_tag;
-    struct buffer modified;  /* Last-Modified */
-    struct buffer complaint; /* the start of a refusal's body */
-    uint64_t position;       /* in the whole file, of the next byte to arrive */
-    uint64_t retry_after;    /* seconds */
-    uint64_t total;          /* the size of the whole file, or 0 */
-    bool accepted;           /* its body belongs in the sink */
+    struct buffer modified; /* Last-Modified */
+    struct buffer date;
+    struct buffer retry_after;
+    struct buffer held; /* the start of a body that is not the file, such as a refusal's */
+    uint64_t position;  /* in the whole file, of the next byte to arrive */
+    uint64_t total;     /* the size of the whole file, or 0 */
+    bool has_range;
+    bool is_encoded;
+    bool accepted; /* its body belongs in the sink */
 };
 
 struct transfer {
@@ -23,10 +26,14 @@ struct transfer {
     struct curl_slist *headers;
     struct http_answer answer;
     char *validator;           /* identifies the version of the file that `delivered` counts */
+    uint64_t total;            /* that version's size, if any answer has told it; else 0 */
     uint64_t delivered;        /* bytes given to the sink, over all attempts */
     uint64_t delivered_before; /* the same, when this attempt began */
     uint64_t sent;             /* bytes of the request's body, in this attempt */
     unsigned failures;         /* attempts in a row that gained nothing */
+    uint64_t waited;           /* seconds of pauses that the server asked for, meanwhile */
+    int64_t *batch_resumes_at; /* no request of the batch starts before then */
+    bool encoding_unknown;     /* so take the bytes as they come */
     bool ranges_refused;       /* so start from the beginning, and skip what the sink has */
     int64_t heard_at;          /* when the last byte moved, in clock_milliseconds */
     int64_t resume_at;         /* when the next attempt is due; 0 while one runs */
@@ -36,6 +43,9 @@ struct transfer {
 
 /* Sets `handle` up for the next attempt. */
 bool transfer_prepare(struct transfer *transfer, struct error *error);
+
+/* Of the current attempt's answer; 0 if there is none yet. */
+long transfer_status(const struct transfer *transfer);
 
 /* When the running attempt counts as stalled, in clock_milliseconds. */
 int64_t transfer_deadline(const struct transfer *transfer);

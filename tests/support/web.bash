@@ -22,10 +22,15 @@ stop_web() {
 
 # misbehave PATTERN TIMES ACTION [ARGUMENT] applies to the first TIMES requests (or "always") whose
 # "METHOD /path" matches. The actions:
-#   status CODE, redirect URL, password USER:SECRET
+#   status "CODE [BODY]", redirect URL, password USER:SECRET
 #   silent           never answer
 #   cut              hang up after 100,000 bytes; cut-and-change also alters the file
 #   no-ranges        ignore a Range header
+#   parts [TOTAL]    send 100,000 bytes at most, with status 206 and that word for the file's size
+#   compress         use gzip if it is offered; compress-and-cut also hangs up
+#   label ENCODING   claim that Content-Encoding
+#   pause SECONDS    refuse for so long, with Retry-After; pause-by-date uses its other form
+#   tunnel PORT      as a proxy, lead to that port on loopback
 #   meet N           answer only when N such requests are waiting
 misbehave() {
     (IFS=$'\t' && echo "$WEB_RULES"$'\t'"$*") >>"$BATS_TEST_TMPDIR/rules"

@@ -6,18 +6,25 @@ Usage: web_server.py STATE-FOLDER ROOT [CERTIFICATE KEY]
 import base64
 import collections
 import contextlib
+import email.utils
+import gzip
 import hashlib
 import http.server
+import math
 import pathlib
 import re
+import select
+import socket
 import sys
 import threading
+import time
 import urllib.parse
 
 STATE, ROOT = map(pathlib.Path, sys.argv[1:3])
 CUT_AFTER = 100_000
 uses = collections.Counter()
 barriers = {}
+pauses = {}
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -45,17 +52,46 @@ class Handler(http.server.BaseHTTPRequestHandler):
                     return action[0], "".join(action[1:])
         return None, ""
 
-    def send_file(self, file, action):
+    def send_file(self, file, action, argument):
         body = file.read_bytes()
         headers = [("ETag", f'"{hashlib.sha256(body).hexdigest()}"')]
         start = re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
         if action == "cut-and-change":
             file.write_bytes(body[::-1])
-        cut = action in ("cut", "cut-and-change")
-        if not start or action == "no-ranges":
+        cut = action in ("cut", "cut-and-change", "compress-and-cut")
+        if action == "label":
+            headers.append(("Content-Encoding", argument))
+        if action in ("compress", "compress-and-cut") and "gzip" in self.headers["Accept-Encoding"]:
+            headers = [("ETag", f"W/{headers[0][1]}"), ("Content-Encoding", "gzip")]
+            return self.answer(200, gzip.compress(body), headers, cut)
+        if action != "parts" and (not start or action == "no-ranges"):
             return self.answer(200, body, headers, cut)
-        headers.append(("Content-Range", f"bytes {start[1]}-{len(body) - 1}/{len(body)}"))
-        self.answer(206, body[int(start[1]) :], headers, cut)
+        first = int(start[1]) if start else 0
+        part = body[first:][: CUT_AFTER if action == "parts" else None]
+        if not part:
+            return self.answer(416)
+        total = argument or len(body)
+        headers.append(("Content-Range", f"bytes {first}-{first + len(part) - 1}/{total}"))
+        self.answer(206, part, headers, cut)
+
+    def refuse_until(self, seconds, as_date):
+        """Says 429 for so long, by a clock that is an hour slow."""
+        left = math.ceil(pauses.setdefault(seconds, time.time() + seconds) - time.time())
+        if left > 0:
+            now = int(time.time()) - 3600
+            self.date_time_string = lambda *_: email.utils.formatdate(now, usegmt=True)
+            until = email.utils.formatdate(now + left, usegmt=True) if as_date else left
+            self.answer(429, headers=[("Retry-After", until)])
+        return left > 0
+
+    def tunnel(self, port):
+        """Leads to a port on loopback, whatever host is asked for."""
+        with socket.create_connection(("127.0.0.1", port)) as far:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            self.close_connection = True
+            other = {self.connection: far, far: self.connection}
+            while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
 
     def serve(self):
         upload = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -66,7 +102,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
         action, argument = self.rule()
         if action == "status":
-            return self.answer(int(argument))
+            status, _, body = argument.partition(" ")
+            return self.answer(int(status), body.encode())
+        if action in ("pause", "pause-by-date") and self.refuse_until(
+            int(argument), action != "pause"
+        ):
+            return None
+        if action == "tunnel":
+            return self.tunnel(int(argument))
         if action == "redirect":
             return self.answer(302, headers=[("Location", argument)])
         if action == "silent":
@@ -85,13 +128,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
             file.write_bytes(upload)
             return self.answer(201)
         file = file / "index.html" if file.is_dir() else file
-        return self.send_file(file, action) if file.exists() else self.answer(404)
+        return self.send_file(file, action, argument) if file.exists() else self.answer(404)
 
     def handle(self):
         with contextlib.suppress(ConnectionError):
             super().handle()
 
-    do_GET = do_PUT = do_POST = do_DELETE = serve
+    do_CONNECT = do_GET = do_PUT = do_POST = do_DELETE = serve
 
 
 class Server(http.server.ThreadingHTTPServer):

@@ -352,26 +352,52 @@ static bool prepare_launcher(struct solver_run *run, const struct solver *solver
     return true;
 }
 
+/* A solver takes one proxy for each scheme: that for the mirror, where they differ by host. */
+static void set_proxies(struct solver_run *run)
+{
+    static const char *const names[][2] = {{"http_proxy", "HTTP_PROXY"},
+                                           {"https_proxy", "HTTPS_PROXY"}};
+    const char *mirror = run->addresses.items[0];
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        const char *any = i ? "https://" : "http://";
+        const char *proxy = fetch_settings_proxy(http_settings(run->http),
+                                                 text_starts_with(mirror, any) ? mirror : any);
+        for (size_t spelling = 0; proxy && spelling < 2; spelling++)
+            strings_add_owned(&run->variables,
+                              text_format("%s=%s%s", names[i][spelling],
+                                          !*proxy || strstr(proxy, "://") ? "" : "http://", proxy));
+    }
+}
+
+static bool is_set(const struct strings *variables, const char *assignment)
+{
+    VECTOR_EACH (variable, variables)
+        if (strncmp(*variable, assignment, strcspn(assignment, "=") + 1) == 0)
+            return true;
+    return false;
+}
+
 /* Proxies and the like pass through; whatever could steer a solver does not. */
 static void prepare_variables(struct solver_run *run)
 {
     static const char *const withheld[] = {"APT_", "CONDA",   "MAMBA",     "PIP_",        "PYTHON",
                                            "UV_",  "LC_ALL=", "LANGUAGE=", "VIRTUAL_ENV="};
-    const struct fetch_settings *settings = &run->solve->invocation->settings.fetch;
-    run->certificates = certificates_chosen(settings);
-    for (char **variable = environ; *variable; variable++) {
-        bool keep = !text_starts_with(*variable, "SSL_CERT_FILE=") &&
-                    !(settings->netrc_file && text_starts_with(*variable, "NETRC="));
-        for (size_t i = 0; i < ARRAY_LENGTH(withheld); i++)
-            keep = keep && !text_starts_with(*variable, withheld[i]);
-        if (keep)
-            strings_add(&run->variables, *variable);
-    }
+    const struct fetch_settings *settings = http_settings(run->http);
+    /* A pinned solver looks where its own distribution keeps them. */
+    run->certificates = certificates_chosen(settings) ?: certificates_of_system();
     strings_add(&run->variables, "LC_ALL=C");
     if (run->certificates)
         strings_add_owned(&run->variables, text_format("SSL_CERT_FILE=%s", run->certificates));
     if (settings->netrc_file)
         strings_add_owned(&run->variables, text_format("NETRC=%s", settings->netrc_file));
+    set_proxies(run);
+    for (char **variable = environ; *variable; variable++) {
+        bool keep = !is_set(&run->variables, *variable);
+        for (size_t i = 0; i < ARRAY_LENGTH(withheld); i++)
+            keep = keep && !text_starts_with(*variable, withheld[i]);
+        if (keep)
+            strings_add(&run->variables, *variable);
+    }
 }
 
 /* What killed runs have left goes once it is old. */
@@ -431,11 +457,13 @@ static bool prepare(struct solver_run *run, bool needs_program, struct error *er
     const struct solve_request *solve = run->solve;
     const struct solver *solver = &solvers[solve->registry];
     run->fetcher = invocation_fetcher(solve->invocation);
+    struct mirrors *mirrors = fetcher_mirrors(run->fetcher);
+    if (!check_requests(run, error) ||
+        !mirrors_addresses(mirrors, solver->mirror, solve->date, &run->addresses, error) ||
+        !mirrors_http(mirrors, solver->mirror, &run->http, error))
+        return false;
     prepare_variables(run);
-    return check_requests(run, error) &&
-           mirrors_addresses(fetcher_mirrors(run->fetcher), solver->mirror, solve->date,
-                             &run->addresses, error) &&
-           (solve->flags->host_solvers || !needs_program || prepare_launcher(run, solver, error)) &&
+    return (solve->flags->host_solvers || !needs_program || prepare_launcher(run, solver, error)) &&
            prepare_folders(run, solver, error);
 }
 

@@ -3,11 +3,13 @@
 
 #include "src/project/solver/solver.h"
 #include "store/fetch/fetcher.h"
+#include "store/fetch/http.h"
 #include "store/util/buffer.h"
 
 struct solver_run {
     const struct solve_request *solve;
     struct fetcher *fetcher;  /* borrowed */
+    struct http_client *http; /* borrowed; for the mirror */
     struct strings requests;  /* checked */
     struct strings requested; /* the set of their names */
     struct strings addresses; /* of the mirror; they may hold passwords, so never pass them as
@@ -17,7 +19,7 @@ struct solver_run {
     struct strings variables; /* NAME=VALUE, for the solver */
     char *home;               /* the prefix that the pinned solver is in; else NULL */
     struct strings launcher;  /* the start of a command that puts the pinned solver on PATH */
-    const char *certificates; /* the authorities to trust, if the user has said; else NULL */
+    const char *certificates; /* the authorities to trust; NULL if the machine has none */
 };
 
 /* The result of running a program that may well fail. */

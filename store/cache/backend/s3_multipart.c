@@ -27,14 +27,7 @@ static bool command(struct http_client *http, const struct http_exchange *whole,
     struct http_exchange exchange = {
         method, url, whole->headers, whole->signer, body, .sink = &sink.sink,
     };
-    if (!http_send(http, &exchange, error))
-        return false;
-    /* S3 sends its status before it has joined the parts, so failure may follow a 200. */
-    if (!strstr(buffer_text(answer), "<Error>"))
-        return true;
-    AUTO_FREE char *shown = url_redact(url);
-    return error_set(error, "cannot upload '%s': the server says %.*s", shown,
-                     SLICE_PRINT(element(answer, "Code")));
+    return http_send(http, &exchange, error);
 }
 
 /* Sends a few parts, the first of which is number `first` from 0, and lists them in `manifest`. */

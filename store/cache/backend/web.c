@@ -70,6 +70,7 @@ static bool exchange_files(struct cache *cache, enum http_method method, bool op
             }
             requests[i].sink = buffer_sink(&batch[i].contents, CACHE_FILE_LIMIT);
             exchanges[i].sink = &requests[i].sink.sink;
+            exchanges[i].compressible = true;
             exchanges[i].optional = optional;
             exchanges[i].silence_limit = cache->query_timeout;
         }
@@ -112,6 +113,7 @@ static bool read_archive(struct cache *cache, const struct narinfo *narinfo, str
     CLEANUP(request_free) struct web_request request = {0};
     struct http_exchange exchange = describe(cache, HTTP_GET, narinfo->url, &request);
     exchange.sink = sink;
+    exchange.compressible = narinfo->compression == COMPRESSION_NONE;
     exchange.activity = activity;
     return advise(cache, http_send(cache->http, &exchange, error), error);
 }

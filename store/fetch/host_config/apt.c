@@ -75,3 +75,31 @@ bool host_config_apt_addresses(const char *archive, struct strings *addresses, s
     return add_matching(archive, true, addresses, error) &&
            (addresses->count || add_matching(archive, false, addresses, error));
 }
+
+bool host_config_apt_route(struct host_route *route, struct error *error)
+{
+    const char *arguments[] = {"apt-config",    "dump",           "--no-empty", "--format=%f %v%n",
+                               "Acquire::http", "Acquire::https", NULL};
+    AUTO_BUFFER output = {0};
+    if (!host_config_ask(arguments, &output, error))
+        return false;
+    struct slice rest = buffer_slice(&output), line, key, scheme;
+    while (slice_next_line(&rest, &line)) {
+        if (!slice_cut(line, ' ', &key, &line) || !slice_skip_prefix(&key, "Acquire::") ||
+            !slice_cut(key, ':', &scheme, &key))
+            continue;
+        AUTO_FREE char *name = slice_copy(key);
+        struct slice proxy = slice_is(line, "DIRECT") || slice_is(line, "false") ? SLICE("") : line;
+        if (strcasecmp(name, ":CaInfo") == 0 && !route->certificates)
+            route->certificates = slice_copy(line);
+        else if (strcasecmp(name, ":Proxy") == 0) /* that for http serves https too */
+            strings_add_owned(&route->proxies,
+                              text_format("%s=%.*s", slice_is(scheme, "https") ? "https" : "all",
+                                          SLICE_PRINT(proxy)));
+        else if (strncasecmp(name, ":Proxy::", strlen(":Proxy::")) == 0)
+            strings_add_owned(&route->proxies,
+                              text_format("%.*s://%s=%.*s", SLICE_PRINT(scheme),
+                                          name + strlen(":Proxy::"), SLICE_PRINT(proxy)));
+    }
+    return true;
+}

@@ -3,6 +3,7 @@
  */
 #include "store/fetch/host_config/host_config.h"
 #include "store/util/file.h"
+#include "store/util/json.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 #include "store/util/yaml.h"
@@ -61,11 +62,14 @@ static bool merge(json_t *settings, struct slice text, const char *name, struct 
 
 static void merge_environment(json_t *settings)
 {
-    static const char *const aliases[] = {"CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS"};
-    for (size_t i = 0; i < ARRAY_LENGTH(aliases); i++) {
-        const char *alias = getenv(aliases[i]);
-        if (alias && *alias)
-            json_object_set_new(settings, "channel_alias", json_string(alias));
+    static const char *const variables[][2] = {{"CONDA_CHANNEL_ALIAS", "channel_alias"},
+                                               {"MAMBA_CHANNEL_ALIAS", "channel_alias"},
+                                               {"CONDA_SSL_VERIFY", "ssl_verify"},
+                                               {"MAMBA_SSL_VERIFY", "ssl_verify"}};
+    for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
+        const char *value = getenv(variables[i][0]);
+        if (value && *value)
+            json_object_set_new(settings, variables[i][1], json_string(value));
     }
     json_t *channels = json_array();
     struct slice rest = slice_of(getenv("CONDA_CHANNELS") ?: ""), channel;
@@ -129,10 +133,8 @@ static void choose(const json_t *settings, const char *channel, struct strings *
         add(addresses, json_object_get(settings, "channel_alias"), channel);
 }
 
-bool host_config_conda_addresses(const char *channel, struct strings *addresses,
-                                 struct error *error)
+static bool load_settings(json_t *settings, struct error *error)
 {
-    json_auto_t *settings = json_object();
     AUTO_STRINGS paths = {0};
     list_files(&paths);
     VECTOR_EACH (path, &paths) {
@@ -142,6 +144,33 @@ bool host_config_conda_addresses(const char *channel, struct strings *addresses,
             return false;
     }
     merge_environment(settings);
+    return true;
+}
+
+bool host_config_conda_route(struct host_route *route, struct error *error)
+{
+    json_auto_t *settings = json_object();
+    if (!load_settings(settings, error))
+        return false;
+    /* Its other values are words, such as "false", "truststore" and "<system>". */
+    AUTO_FREE char *trusted =
+        expand(json_text_at(settings, "ssl_verify") ?: json_text_at(settings, "verify_ssl") ?: "");
+    host_config_trust(route, slice_of(strpbrk(trusted, "/.") ? trusted : ""));
+    JSON_EACH_MEMBER (key, value, json_object_get(settings, "proxy_servers")) {
+        AUTO_FREE char *proxy = expand(json_string_value(value) ?: "");
+        /* Anything but an address, such as "false", means that there is to be no proxy. */
+        strings_add_owned(&route->proxies,
+                          text_format("%s=%s", key, strpbrk(proxy, ":.") ? proxy : ""));
+    }
+    return true;
+}
+
+bool host_config_conda_addresses(const char *channel, struct strings *addresses,
+                                 struct error *error)
+{
+    json_auto_t *settings = json_object();
+    if (!load_settings(settings, error))
+        return false;
     choose(settings, channel, addresses);
     if (addresses->count)
         return true;

@@ -9,11 +9,12 @@
 #include "store/util/text.h"
 #include "store/util/user_cache.h"
 
-enum { CONFIGURATION_LIMIT = 1 << 20, ANSWER_LIFETIME = 24 * 60 * 60 };
+enum { CONFIGURATION_LIMIT = 1 << 20, ANSWER_LIFETIME = 24 * 60 * 60, IDLE_LIMIT = 60 };
 
 bool host_config_ask(const char *const *arguments, struct buffer *output, struct error *error)
 {
-    if (process_capture((struct process){.arguments = arguments}, output, error))
+    struct process process = {.arguments = arguments, .idle_limit = IDLE_LIMIT};
+    if (process_capture(process, output, error))
         return true;
     if (error->system_code != ENOENT)
         return false;
@@ -83,6 +84,16 @@ bool host_config_read(const char *path, struct buffer *contents, struct error *e
     slice_skip_prefix(&text, "\xef\xbb\xbf");
     buffer_append_slice(contents, text);
     return true;
+}
+
+void host_config_trust(struct host_route *route, struct slice path)
+{
+    if (path.length == 0)
+        path = slice_of(getenv("REQUESTS_CA_BUNDLE") ?: "");
+    if (slice_skip_prefix(&path, "~/"))
+        route->certificates = text_format("%s/%.*s", getenv("HOME") ?: "", SLICE_PRINT(path));
+    else if (path.length)
+        route->certificates = slice_copy(path);
 }
 
 void host_config_add_path(struct strings *paths, const char *variable, const char *name)

@@ -26,7 +26,22 @@ bool host_config_default_index(const struct fetch_settings *settings, struct str
 bool host_config_default_channel(const struct fetch_settings *settings, const char *channel,
                                  struct strings *addresses, struct error *error);
 
-/* For the three above: */
+/* How a package manager reaches its servers. `{0}` is empty. One that is told to verify no
+ * certificates is not followed in that. */
+struct host_route {
+    char *certificates;     /* a file or folder of authorities, or NULL */
+    struct strings proxies; /* as in `struct fetch_settings` */
+};
+
+bool host_config_conda_route(struct host_route *route, struct error *error);
+bool host_config_apt_route(struct host_route *route, struct error *error);
+bool host_config_pip_route(struct host_route *route, struct error *error);
+
+/* For those above: */
+
+/* Sets `certificates` to a path that may start with "~/". If it is empty, Python's variable counts.
+ */
+void host_config_trust(struct host_route *route, struct slice path);
 
 /* Runs a client for its output. One that is not installed prints nothing. */
 bool host_config_ask(const char *const *arguments, struct buffer *output, struct error *error);

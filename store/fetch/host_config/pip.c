@@ -11,7 +11,7 @@
 /* Sections that apply to downloads, weakest first, then the environment. */
 enum { IN_GLOBAL, IN_INSTALL, IN_DOWNLOAD, IN_ENVIRONMENT, SCOPE_COUNT };
 
-enum pip_option { INDEX_URL, EXTRA_INDEX_URL, NO_INDEX, FIND_LINKS, OPTION_COUNT };
+enum pip_option { INDEX_URL, EXTRA_INDEX_URL, NO_INDEX, FIND_LINKS, CERT, PROXY, OPTION_COUNT };
 
 static const struct {
     const char *key, *variable;
@@ -20,6 +20,8 @@ static const struct {
     [EXTRA_INDEX_URL] = {"extra-index-url", "PIP_EXTRA_INDEX_URL"},
     [NO_INDEX] = {"no-index", "PIP_NO_INDEX"},
     [FIND_LINKS] = {"find-links", "PIP_FIND_LINKS"},
+    [CERT] = {"cert", "PIP_CERT"},
+    [PROXY] = {"proxy", "PIP_PROXY"},
 };
 
 struct pip_settings {
@@ -163,22 +165,40 @@ bool host_config_default_index(const struct fetch_settings *settings, struct str
     return true;
 }
 
-bool host_config_pip_addresses(const char *name, struct strings *addresses, struct error *error)
+static bool load_settings(struct pip_settings *settings, struct error *error)
 {
-    (void)name;
-    CLEANUP(pip_settings_free) struct pip_settings settings = {0};
     AUTO_STRINGS paths = {0};
     list_files(&paths);
     VECTOR_EACH (path, &paths) {
         AUTO_BUFFER contents = {0};
         if (!host_config_read(*path, &contents, error))
             return false;
-        read_settings(buffer_slice(&contents), &settings);
+        read_settings(buffer_slice(&contents), settings);
     }
     for (size_t option = 0; option < OPTION_COUNT; option++)
-        buffer_append_text(&settings.values[option][IN_ENVIRONMENT],
+        buffer_append_text(&settings->values[option][IN_ENVIRONMENT],
                            getenv(options[option].variable) ?: "");
+    return true;
+}
 
+bool host_config_pip_route(struct host_route *route, struct error *error)
+{
+    CLEANUP(pip_settings_free) struct pip_settings settings = {0};
+    if (!load_settings(&settings, error))
+        return false;
+    host_config_trust(route, strongest(&settings, CERT));
+    struct slice proxy = strongest(&settings, PROXY);
+    if (proxy.length)
+        strings_add_owned(&route->proxies, text_format("all=%.*s", SLICE_PRINT(proxy)));
+    return true;
+}
+
+bool host_config_pip_addresses(const char *name, struct strings *addresses, struct error *error)
+{
+    (void)name;
+    CLEANUP(pip_settings_free) struct pip_settings settings = {0};
+    if (!load_settings(&settings, error))
+        return false;
     if (is_true(strongest(&settings, NO_INDEX)))
         return add_find_links(&settings, addresses, error);
     add_words(strongest(&settings, INDEX_URL), addresses);

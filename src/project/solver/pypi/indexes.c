@@ -88,8 +88,7 @@ bool indexes_list_files(const struct solver_run *run, const json_t *indexes, con
         AUTO_FREE char *address = text_format("%s%s", has(index, "flat") ? FLAT_INDEX : "",
                                               json_text_at(index, "address"));
         AUTO_JSON *listed = NULL;
-        if (!package_index_list(fetcher_http(run->fetcher), address, slice_of(name), &listed,
-                                error))
+        if (!package_index_list(run->http, address, slice_of(name), &listed, error))
             return false;
         json_object_update(files, listed);
         if (json_object_size(listed) && !has(index, "flat") && !indexes_are_pooled(run))
