@@ -14,6 +14,8 @@ rec {
   report = runCommand "report" { nativeBuildInputs = [ shell ]; } ''
     Rscript -e 'cat(jsonlite::toJSON(1:3), Sys.getenv("JAVA_HOME") != "")' >$out
   '';
+  # Without R, which brings conda-forge's own compilers.
+  environments.native = mkEnvironment { packages = [ cmake lockedTools.zlib ]; };
   environments.rocm = mkEnvironment { packages = [ cmake rocm.hipcc ]; gpuTargets = [ "gfx90a" ]; };
 }
 NIX
@@ -65,10 +67,10 @@ manager.shutdown_kernel(now=True)'
 @test "clangd reads the pinned headers" {
     mkdir source
     echo 'project(p CXX)'$'\n''add_executable(p p.cpp)' | sed '1i cmake_minimum_required(VERSION 3.20)' >source/CMakeLists.txt
-    printf '#include <bzlib.h>\n#include <vector>\nint main() { return std::vector<int>(BZ_OK).size(); }\n' >source/p.cpp
-    kiln develop -c cmake -S source -B source/build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    printf '#include <zlib.h>\n#include <vector>\nint main() { return std::vector<int>(Z_OK).size(); }\n' >source/p.cpp
+    kiln develop native -c cmake -S source -B source/build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
     run -0 outside clangd '--query-driver=**/.kiln/envs/*/bin/*' --check=source/p.cpp --check-lines=1
-    assert_contains "$output" "${BIN%/bin}/include"
+    assert_contains "$output" "$PWD/.kiln/envs/native/include"
     assert_contains "$output" "$KILN_STORE/nix/real/"
 }
 
@@ -97,7 +99,7 @@ TEXT
     local cluster=("$PROJECT/tests/support/cluster" run "$BATS_TEST_TMPDIR/cluster")
     "${cluster[0]}" start "${cluster[2]}"
     run "${cluster[@]}" sh -ec "sbatch --wait --export=NONE -o first --wrap '$BIN/python -c \"import debugpy; print(1)\"'
-        kiln develop -c sbatch --wait -o second --wrap 'gcc -dumpversion'"
+        kiln develop native -c sbatch --wait -o second --wrap 'gcc -dumpversion'"
     "${cluster[0]}" stop "${cluster[2]}"
     assert_equal "$status $(cat first second | xargs)" "0 1 12.4.0"
 }
