@@ -17,12 +17,14 @@
 #include "store/util/stream.h"
 #include "store/util/thread.h"
 
-enum { BATCH = 128, THREAD_LIMIT = 8, EDITABLE_SIZE = 1 << 20 };
+/* Batches are long, since threads that write to one folder wait for each other. */
+enum { SHORTEST_BATCH = 128, BATCHES_PER_THREAD = 4, THREAD_LIMIT = 8, LARGE_FILE = 1 << 20 };
 
 struct link_writer {
     const struct layout *layout;
     const struct link_entries *entries;
     struct writer_options options;
+    size_t batch_size;
     bool is_root;
     atomic_bool no_reflinks; /* the first refusal settles it */
     atomic_size_t copies;
@@ -149,7 +151,7 @@ static bool may_hard_link(const struct link_writer *writer, const struct link_en
     if (link_entry_is_copy(entry) || entry->executable != entry->file->executable)
         return false;
     return mode == LINK_HARD || (mode == LINK_AUTO && writer->no_reflinks &&
-                                 (!writer->is_root || entry->file->size >= EDITABLE_SIZE));
+                                 (!writer->is_root || entry->file->size >= LARGE_FILE));
 }
 
 static bool write_copy(struct link_writer *writer, const struct link_entry *entry,
@@ -169,6 +171,9 @@ static bool write_copy(struct link_writer *writer, const struct link_entry *entr
     if (!copy_bytes(writer, source, file, error) ||
         (link_entry_is_copy(entry) && !edit_copy(writer, entry, to, file, error)))
         return false;
+    /* It is then on its way to the disk while the rest is linked. */
+    if (entry->file->size >= LARGE_FILE)
+        sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
     /* With the store's time, a module matches the bytecode that came with it. */
     futimens(file, (struct timespec[]){{.tv_sec = TREE_TIME}, {.tv_sec = TREE_TIME}});
     return finish(&file, error);
@@ -230,10 +235,11 @@ static bool seek_source(struct batch_cursors *cursors, const struct link_entry *
 static bool write_batch(void *context, size_t batch, struct error *error)
 {
     struct link_writer *writer = context;
+    size_t first = batch * writer->batch_size;
     CLEANUP(cursors_close)
     struct batch_cursors cursors = {.source.root = -1,
                                     .destination = {writer->options.folder, .creates = true}};
-    for (size_t i = batch * BATCH; i < MIN((batch + 1) * BATCH, writer->entries->count); i++) {
+    for (size_t i = first; i < MIN(first + writer->batch_size, writer->entries->count); i++) {
         const struct link_entry *entry = writer->entries->items[i];
         char number[sizeof "18446744073709551615"];
         struct file_place from = {0}, to = {0};
@@ -251,10 +257,11 @@ static bool write_batch(void *context, size_t batch, struct error *error)
 bool writer_write(const struct layout *layout, const struct link_entries *entries,
                   struct writer_options options, size_t *copies, struct error *error)
 {
-    struct link_writer writer = {layout, entries, options, .is_root = geteuid() == 0};
+    size_t threads = MIN(thread_processor_count(), THREAD_LIMIT);
+    size_t size = MAX(SHORTEST_BATCH, entries->count / (threads * BATCHES_PER_THREAD));
+    struct link_writer writer = {layout, entries, options, size, .is_root = geteuid() == 0};
     bool written =
-        parallel_each((entries->count + BATCH - 1) / BATCH,
-                      MIN(thread_processor_count(), THREAD_LIMIT), write_batch, &writer, error);
+        parallel_each((entries->count + size - 1) / size, threads, write_batch, &writer, error);
     *copies = writer.copies;
     return written;
 }

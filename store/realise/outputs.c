@@ -4,6 +4,7 @@
 #include "store/format/nar.h"
 #include "store/format/scanner.h"
 #include "store/local/add.h"
+#include "store/realise/builtin_table.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -109,7 +110,10 @@ bool outputs_examine(struct build_run *run, struct error *error)
 {
     AUTO_STRINGS candidates = {0};
     strings_add_all(&candidates, &run->closure);
-    if (!derivation_is_fixed(&run->job->attrs.derivation))
+    /* What is pinned by a hash cannot name its own path, which follows from that hash. */
+    const struct derivation *derivation = &run->job->attrs.derivation;
+    const struct builtin_builder *builtin = builtin_find(derivation->builder);
+    if (!derivation_is_fixed(derivation) && !(builtin && builtin->fetches_input))
         VECTOR_EACH (output, &run->outputs)
             strings_add(&candidates, output->info.path);
     strings_make_set(&candidates);
