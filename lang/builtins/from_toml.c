@@ -1,5 +1,7 @@
 /* The structure of a TOML 1.0 document. A table can be added to long after it first appears, so
  * tables are gathered in a tree, and become sets at the end. */
+#include "lang/builtins/from_toml.h"
+
 #include "lang/builtins/toml_scalar.h"
 #include "lang/eval/builtin.h"
 #include "lang/eval/failure.h"
@@ -31,6 +33,7 @@ struct toml_parser {
     struct text_scanner scanner;
     struct word_map nodes; /* by their parent's number and their name */
     uint32_t node_count;
+    bool is_lenient; /* see toml_read_leniently */
 };
 
 static struct toml_node *new_node(struct toml_parser *parser, struct toml_node *parent,
@@ -145,12 +148,15 @@ static void parse_pair(struct toml_parser *parser, struct toml_node *table)
 static value parse_inline_table(struct toml_parser *parser)
 {
     struct toml_node *table = new_node(parser, NULL, NODE_HEADER);
-    toml_skip_blanks(&parser->scanner);
-    if (*parser->scanner.cursor != '}') {
-        do {
-            parse_pair(parser, table);
-        } while (scanner_skip(&parser->scanner, ','));
-    }
+    void (*skip)(struct text_scanner *) = parser->is_lenient ? skip_lines : toml_skip_blanks;
+    do {
+        skip(&parser->scanner);
+        if (*parser->scanner.cursor == '}' && (parser->is_lenient || !table->child_count)) {
+            break;
+        }
+        parse_pair(parser, table);
+        skip(&parser->scanner);
+    } while (scanner_skip(&parser->scanner, ','));
     if (!scanner_skip(&parser->scanner, '}')) {
         scanner_fail(&parser->scanner, "expected ',' or '}' on this line");
     }
@@ -176,8 +182,27 @@ static value parse_array(struct toml_parser *parser)
     return list_finish(&items);
 }
 
+/* The length of the date or time at `at`, or 0. Its fields are not checked. */
+static size_t date_length(const char *at)
+{
+    size_t digits = strspn(at, "0123456789");
+    if (!(digits == 4 && at[4] == '-') && !(digits == 2 && at[2] == ':')) {
+        return 0;
+    }
+    size_t length = strspn(at, "0123456789-:.+TtZz");
+    bool time_follows =
+        at[length] == ' ' && digits == 4 && strspn(at + length + 1, "0123456789") == 2;
+    return time_follows ? length + 1 + date_length(at + length + 1) : length;
+}
+
 static value parse_value(struct toml_parser *parser)
 {
+    const char *start = parser->scanner.cursor;
+    size_t date = parser->is_lenient ? date_length(start) : 0;
+    if (date) {
+        parser->scanner.cursor += date;
+        return value_string(start, date, 0);
+    }
     bool is_array = scanner_skip(&parser->scanner, '[');
     if (!is_array && !scanner_skip(&parser->scanner, '{')) {
         return toml_read_scalar(&parser->scanner);
@@ -211,12 +236,9 @@ static struct toml_node *parse_header(struct toml_parser *parser, struct toml_no
     return new_node(parser, node, NODE_HEADER);
 }
 
-BUILTIN(builtin_from_toml, "fromTOML", 1, .global = true, .parameters = "text", .strict = STRICT(0),
-        .doc = "The set that the TOML 1.0 `text` describes. Dates and times are errors.\n\n"
-               "    fromTOML \"[tool]\\nname = 'a'\"  # { tool = { name = \"a\"; }; }")
+static value parse_document(const struct string *text, bool is_lenient)
 {
-    struct toml_parser parser = {.scanner =
-                                     scanner_start(force_plain_string(arguments[0]), "TOML")};
+    struct toml_parser parser = {scanner_start(text, "TOML"), .is_lenient = is_lenient};
     struct text_scanner *scanner = &parser.scanner;
     struct toml_node *root = new_node(&parser, NULL, NODE_HEADER);
     struct toml_node *table = root;
@@ -234,4 +256,16 @@ BUILTIN(builtin_from_toml, "fromTOML", 1, .global = true, .parameters = "text", 
         }
     }
     return table_value(root);
+}
+
+value toml_read_leniently(const struct string *text)
+{
+    return parse_document(text, true);
+}
+
+BUILTIN(builtin_from_toml, "fromTOML", 1, .global = true, .parameters = "text", .strict = STRICT(0),
+        .doc = "The set that the TOML 1.0 `text` describes. Dates and times are errors.\n\n"
+               "    fromTOML \"[tool]\\nname = 'a'\"  # { tool = { name = \"a\"; }; }")
+{
+    return parse_document(force_plain_string(arguments[0]), false);
 }
