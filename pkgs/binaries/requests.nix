@@ -1,5 +1,4 @@
-# What a project's `requests` ask of each solver, and whether a lock was made for that
-# (doc/projects.md). `kiln lock` decides what to solve with `inspect`, so the two cannot disagree.
+# What a project's `requests` ask of each solver (doc/projects.md).
 {
   lib,
   loadLock ? null,
@@ -8,6 +7,7 @@
 let
   pyproject = import ./pyproject.nix { inherit lib readFile; };
   inherit (pyproject) nameIn;
+  staleness = import ./staleness.nix { inherit lib nameIn; };
 
   registries = [ "conda" "pypi" "debian" ];
   toSet = list: lib.attrNames (lib.genAttrs list (_: null));
@@ -74,7 +74,7 @@ let
 
       # Pure evaluation cannot read what is outside the project.
       folders = lib.filter (path: builtins.match "/.*|(.*/)?[.][.](/.*)?" path == null) (
-        lib.concatMap (request: lib.flatten (lib.optionals (pathIn request != null) (lib.last (pathIn request)))) wanted
+        map (parts: builtins.elemAt parts 1) (lib.filter (parts: parts != null) (map pathIn wanted))
         ++ builtins.catAttrs "path" (lib.flatten (lib.attrValues sources))
         ++ about.members or [ ]
       );
@@ -109,29 +109,25 @@ let
       requiresPython = about.requiresPython or null;
     };
 
-  # For each environment, and each registry that it uses: the input of the solver.
+  # For each environment and each registry: the input of the solver.
   inputsOf =
     folder: requests:
     let
       manifest = pyproject.read folder requests.pyproject;
       base = lib.optionalAttrs (requests.pyproject or null != null) { groups = manifest.defaultGroups; } // requests;
-      sections =
-        requests:
-        lib.mapAttrs (_: withoutDefaults) (
-          lib.filterAttrs (_: input: input.requests != [ ] || input.project or null != null) {
-            conda = {
-              requests = toSet requests.conda or [ ];
-              channels = channelsOf requests;
-              cudaDriver = requests.cudaDriver or null;
-              glibc = requests.glibc or null;
-            };
-            pypi = pypiInput folder manifest requests;
-            debian = {
-              requests = toSet requests.debian or [ ];
-              suite = requests.debianSuite or "trixie";
-            };
-          }
-        );
+      sections = requests: {
+        conda = {
+          requests = toSet requests.conda or [ ];
+          channels = channelsOf requests;
+          cudaDriver = requests.cudaDriver or null;
+          glibc = requests.glibc or null;
+        };
+        pypi = pypiInput folder manifest requests;
+        debian = {
+          requests = toSet requests.debian or [ ];
+          suite = requests.debianSuite or "trixie";
+        };
+      };
     in
     lib.mapAttrs (_: own: sections (inherited base own)) requests.environments or { } // { default = sections base; };
 
@@ -140,45 +136,16 @@ let
     input:
     builtins.fromJSON (
       lib.concatMapStringsSep "" (part: if builtins.isString part then part else lib.concatStringsSep "" (lib.filter builtins.isString (map (builtins.elemAt part) [ 0 2 ]))) (
-        builtins.split ''(https?://)([^/"@ ]*@)?([^/"@ ]*)(/t/[^/"]+)?'' (builtins.toJSON input)
+        builtins.split ''(https?://)([^/" ]*@)?([^/"@ ]*)(/t/[^/"]+)?'' (builtins.toJSON input)
       )
     );
 
-  reasonsFor =
-    registry: wanted: section:
-    let
-      solved = removeAttrs section [ "digest" "packages" "snapshot" ];
-      missingFrom = these: those: lib.attrNames (removeAttrs (lib.genAttrs those.requests or [ ] (_: null)) these.requests or [ ]);
-      changed = lib.filter (field: wanted.${field} or null != solved.${field} or null) (
-        lib.attrNames (builtins.intersectAttrs fields (wanted // solved))
-      );
-      fields = {
-        channels = "the channels have";
-        constraints = "the constraints have";
-        cudaDriver = "cudaDriver has";
-        glibc = "glibc has";
-        indexes = "the indexes have";
-        paths = "the needs of a local package have";
-        project = "the project has";
-        python = "pythonVersion has";
-        requiresPython = "requires-python has";
-        sources = "the sources have";
-        suite = "debianSuite has";
-        uv = "uv's settings have";
-      };
-    in
-    map (request: "${registry} '${request}' is not locked") (missingFrom solved wanted)
-    ++ map (request: "${registry} '${request}' is no longer requested") (missingFrom wanted solved)
-    ++ lib.optionals (wanted.requests or [ ] == solved.requests or [ ] || (wanted != { } && solved != { })) (
-      map (field: "${fields.${field}} changed for ${registry}") changed
-    );
-
-  # `stale` has, for each environment of the requests or the lock, each registry's reasons to be
-  # solved again. `summary` puts them in one sentence, which is empty if there are none.
+  # The solvers' `inputs`, what a lock would have `recorded` of them, and the verdict on this lock.
   inspect =
     { requests, folder, lock }:
     let
-      inputs = inputsOf folder requests;
+      everyInput = lib.mapAttrs (_: lib.mapAttrs (_: withoutDefaults)) (inputsOf folder requests);
+      inputs = lib.mapAttrs (_: lib.filterAttrs (_: input: input ? requests || input ? project)) everyInput;
       recorded = withoutCredentials inputs;
       byDriver = map (
         name:
@@ -187,34 +154,18 @@ let
         in
         withoutDefaults { environment = name; cudaDriver = own.cudaDriver or null; amdDriver = own.amdDriver or false; }
       ) requests.byDriver or [ ];
-      solved = lock.environments or { } // { default = lock; };
-      stale = lib.mapAttrs (
-        name: _:
-        lib.genAttrs registries (registry: reasonsFor registry recorded.${name}.${registry} or { } solved.${name}.${registry} or { })
-      ) (recorded // solved);
-      reasonsIn = name: lib.concatMap (registry: stale.${name}.${registry}) registries;
-      describe =
-        name:
-        if !solved ? ${name} then
-          [ "the environment '${name}' is not locked" ]
-        else if !recorded ? ${name} then
-          [ "the environment '${name}' is no longer requested" ]
-        else
-          map (reason: "${reason} in the environment '${name}'") (lib.filter (reason: !lib.elem reason (reasonsIn "default")) (reasonsIn name));
     in
-    {
-      inherit byDriver inputs recorded stale;
+    staleness.judge { inherit recorded byDriver lock; }
+    // {
+      inherit byDriver inputs recorded;
+      # A search needs the channels and indexes even before anything is requested of them.
+      searched = everyInput.default;
       defaultGroups = lib.optionals (requests.pyproject or null != null) (pyproject.read folder requests.pyproject).defaultGroups;
-      summary = lib.concatStringsSep ", " (
-        reasonsIn "default"
-        ++ lib.concatMap describe (lib.attrNames stale)
-        ++ lib.optional (byDriver != lock.byDriver or [ ]) "byDriver has changed"
-      );
     };
 in
 {
   inherit inspect;
-  inherit (pyproject) parseToml;
+  inherit (staleness) digests;
 
   loadLockFor =
     requests: file:

@@ -29,6 +29,9 @@ struct command {
     const struct flag *flags;
     size_t flags_size;
     bool (*run)(struct invocation *invocation, struct error *error);
+    /* Adds what an operand could be, for a shell's Tab key. It must neither download nor write, and
+     * may be NULL. */
+    void (*complete)(struct invocation *line, struct strings *candidates);
 };
 
 /* Ends in NULL. The build generates it from the files in src/commands. */

@@ -3,6 +3,7 @@
 #include "lang/eval/force.h"
 #include "src/cli/arguments.h"
 #include "src/cli/configuration.h"
+#include "src/project/completion.h"
 #include "src/resolve/evaluation.h"
 #include "src/resolve/selection.h"
 #include "store/util/map.h"
@@ -77,14 +78,31 @@ static void offer_attributes(struct invocation *line, const char *typed)
     struct evaluation_flags *flags = find_evaluation_flags(line->command->flags, line->flags);
     if (!flags || strchr(typed, '/') || (flags->file && text_equal(flags->file, "-")))
         return;
-    /* Pressing Tab must neither download nor write to the store. */
     flags->read_only = true;
-    line->settings.fetch.offline = true;
     const char *dot = strrchr(typed, '.');
     AUTO_FREE char *parent = slice_copy((struct slice){typed, dot ? (size_t)(dot - typed) : 0});
     AUTO_ERROR ignored = {0};
     evaluation_run(line, flags, print_attributes, &(struct attribute_query){typed, parent},
                    &ignored);
+}
+
+static void offer_candidates(struct invocation *line, const char *typed,
+                             void (*complete)(struct invocation *, struct strings *))
+{
+    AUTO_STRINGS candidates = {0};
+    if (complete)
+        complete(line, &candidates);
+    strings_make_set(&candidates);
+    VECTOR_EACH (candidate, &candidates)
+        offer(typed, *candidate, "");
+}
+
+/* Whether the line, which lacks a flag's value, ends in --environment. */
+static bool wants_environment(const struct invocation *line, const struct strings *words)
+{
+    const char *last = words->count ? words->items[words->count - 1] : "";
+    return line->command && (text_equal(last, "-e") || text_equal(last, "--environment")) &&
+           flag_find(line->command->flags, line->flags, SLICE("environment")).flag;
 }
 
 static bool run(struct invocation *invocation, struct error *error)
@@ -102,6 +120,10 @@ static bool run(struct invocation *invocation, struct error *error)
     bool is_sound = configuration_load(&line.settings, NULL, &mistake) &&
                     arguments_parse((const char *const *)words->items, &line, &parsed, &mistake);
     AUTO_FREE char *family = parsed.family;
+    /* Pressing Tab must neither download nor write to the store. */
+    line.settings.fetch.offline = true;
+    if (!is_sound && wants_environment(&line, words))
+        offer_candidates(&line, typed, project_complete_environments);
     if (!is_sound && !family)
         return true;
 
@@ -110,6 +132,7 @@ static bool run(struct invocation *invocation, struct error *error)
             flags_each(line.command->flags, line.flags, offer_flag, typed);
         flags_each(all_settings, &line.settings, offer_flag, typed);
     } else if (line.command) {
+        offer_candidates(&line, typed, line.command->complete);
         offer_attributes(&line, typed);
     } else {
         offer_commands(family, typed);
@@ -122,9 +145,10 @@ const struct command command_complete = {
     .operands = "-- [WORD...] PREFIX",
     .summary = "list what could come next on a command line",
     .description =
-        "Prints the commands, flags or attributes that start with PREFIX and may follow\n"
-        "the words, each with a tab and its meaning. The completions for bash, zsh and\n"
-        "fish call this, and offer file names when it prints nothing.",
+        "Prints the commands, flags, attributes, packages, environments or tasks that\n"
+        "start with PREFIX and may follow the words, each with a tab and its meaning. The\n"
+        "completions for bash, zsh and fish call this, and offer file names when it\n"
+        "prints nothing.",
     .examples = "kiln complete -- build -f '<kiln>' examples.",
     .run = run,
 };

@@ -1,3 +1,4 @@
+#include "src/project/completion.h"
 #include "src/shell/development.h"
 #include "src/shell/entry.h"
 
@@ -54,4 +55,5 @@ const struct command command_develop = {
     .flags = flags,
     .flags_size = sizeof(struct develop_flags),
     .run = run,
+    .complete = project_complete_environments,
 };

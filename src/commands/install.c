@@ -1,3 +1,4 @@
+#include "src/project/completion.h"
 #include "src/shell/development.h"
 
 struct install_flags {
@@ -70,4 +71,5 @@ const struct command command_install = {
     .flags = flags,
     .flags_size = sizeof(struct install_flags),
     .run = run,
+    .complete = project_complete_environments,
 };

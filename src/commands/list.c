@@ -1,3 +1,4 @@
+#include "src/project/completion.h"
 #include "src/project/package_graph.h"
 #include "store/util/text.h"
 
@@ -60,4 +61,5 @@ const struct command command_list = {
     .flags = flags,
     .flags_size = sizeof(struct list_flags),
     .run = run,
+    .complete = project_complete_packages,
 };

@@ -1,4 +1,5 @@
 #include "src/project/change.h"
+#include "src/project/completion.h"
 #include "src/resolve/package_set.h"
 #include "store/util/text.h"
 
@@ -69,4 +70,5 @@ const struct command command_lock = {
     .flags = flags,
     .flags_size = sizeof(struct lock_flags),
     .run = run,
+    .complete = project_complete_packages,
 };

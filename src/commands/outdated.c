@@ -1,3 +1,4 @@
+#include "src/project/completion.h"
 #include "src/project/package_graph.h"
 #include "src/project/solver/solver.h"
 #include "src/project/version.h"
@@ -99,4 +100,5 @@ const struct command command_outdated = {
     .flags = flags,
     .flags_size = sizeof(struct outdated_flags),
     .run = run,
+    .complete = project_complete_packages,
 };

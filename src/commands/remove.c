@@ -1,4 +1,5 @@
 #include "src/project/change.h"
+#include "src/project/completion.h"
 #include "src/project/edit.h"
 #include "store/util/text.h"
 
@@ -106,4 +107,5 @@ const struct command command_remove = {
     .flags = flags,
     .flags_size = sizeof(struct remove_flags),
     .run = run,
+    .complete = project_complete_requests,
 };

@@ -6,6 +6,7 @@
 #include "lang/eval/print.h"
 #include "lang/eval/word_map.h"
 #include "src/output/terminal.h"
+#include "src/project/registry_search.h"
 #include "src/resolve/evaluation.h"
 #include "store/util/json.h"
 
@@ -17,6 +18,7 @@ struct search_flags {
     struct evaluation_flags evaluation;
     struct strings excluded;
     bool json;
+    struct registry_search_flags registries;
 };
 
 struct search_pattern {
@@ -185,6 +187,11 @@ static void search_free(struct package_search *search)
 static bool run(struct invocation *invocation, struct error *error)
 {
     struct search_flags *flags = invocation->flags;
+    if (registry_search_is_wanted(&flags->registries))
+        return flags->evaluation.file || flags->evaluation.expression || flags->excluded.count
+                   ? error_set(error, "--file, --expr and --exclude are for package sets, not "
+                                      "for a registry")
+                   : registry_search(invocation, &flags->registries, flags->json, error);
     flags->evaluation.read_only = flags->evaluation.projectless = true;
     CLEANUP(search_free)
     struct package_search search = {invocation, .matcher = regex_search_new(),
@@ -200,7 +207,8 @@ static bool run(struct invocation *invocation, struct error *error)
         print_results(search.results);
     } else {
         error_set(error, "no package matches");
-        return error_hint(error, "'kiln add' takes any package of conda-forge, PyPI or Debian");
+        return error_hint(error, "--conda, --pypi and --debian search the registries, and 'kiln "
+                                 "add' takes any of their packages");
     }
     return true;
 }
@@ -210,6 +218,9 @@ static const struct flag flags[] = {
      .help = "leave out the packages that match"},
     {"json", 0, FLAG_SWITCH, offsetof(struct search_flags, json), .help = "print JSON"},
     {.type = FLAG_GROUP,
+     .offset = offsetof(struct search_flags, registries),
+     .group = registry_search_flags_table},
+    {.type = FLAG_GROUP,
      .offset = offsetof(struct search_flags, evaluation),
      .group = evaluation_flags_table},
     {0},
@@ -218,11 +229,16 @@ static const struct flag flags[] = {
 const struct command command_search = {
     .name = "search",
     .operands = "[REGEX...]",
-    .summary = "find packages in the package set",
-    .description = "Lists the packages of <kiln>, or of --file, whose attribute, name or\n"
-                   "description matches every REGEX, in any letter case. It looks inside the sets\n"
-                   "that have 'recurseForDerivations = true', and skips what fails to evaluate.",
+    .summary = "find packages in the package set, conda-forge, PyPI or Debian",
+    .description =
+        "Lists the packages of <kiln>, or of --file, whose attribute, name or\n"
+        "description matches every REGEX, in any letter case. It looks inside the sets\n"
+        "that have 'recurseForDerivations = true', and skips what fails to evaluate.\n"
+        "\n"
+        "With --conda, --pypi or --debian, it lists the packages of those registries that\n"
+        "have one of the words in their names. There a word is no REGEX, but may hold *.",
     .examples = "kiln search cuda\n"
+                "kiln search --conda --pypi cupy\n"
                 "kiln search 'nvcc|hipcc' --exclude 12.2 --json",
     .flags = flags,
     .flags_size = sizeof(struct search_flags),

@@ -74,6 +74,16 @@ static bool check_tasks(json_t *tasks, struct error *error)
     return true;
 }
 
+static bool load_tasks(struct invocation *invocation, char **file, json_t **tasks,
+                       struct error *error)
+{
+    const struct task_flags *flags = invocation->flags;
+    return project_find(flags->file, file, error) &&
+           evaluation_run(invocation, &(struct evaluation_flags){.file = *file, .read_only = true},
+                          read_tasks, tasks, error) &&
+           check_tasks(*tasks, error);
+}
+
 /* Appends to `order` what the task depends on, once each, and then the task. `path` led here. */
 static bool schedule(const json_t *tasks, const char *name, struct strings *path, struct map *order,
                      struct error *error)
@@ -211,10 +221,7 @@ static bool run(struct invocation *invocation, struct error *error)
     AUTO_JSON *tasks = NULL;
     AUTO_STRINGS path = {0};
     AUTO_MAP order = {0};
-    if (!project_find(flags->file, &file, error) ||
-        !evaluation_run(invocation, &(struct evaluation_flags){.file = file, .read_only = true},
-                        read_tasks, &tasks, error) ||
-        !check_tasks(tasks, error))
+    if (!load_tasks(invocation, &file, &tasks, error))
         return false;
     if (invocation->operands.count == 0) {
         JSON_EACH_MEMBER (name, task, tasks)
@@ -229,6 +236,16 @@ static bool run(struct invocation *invocation, struct error *error)
     }
     print_tasks(tasks, &order, flags->json);
     return true;
+}
+
+static void complete(struct invocation *line, struct strings *candidates)
+{
+    AUTO_FREE char *file = NULL;
+    AUTO_JSON *tasks = NULL;
+    AUTO_ERROR ignored = {0};
+    if (line->operands.count == 0 && load_tasks(line, &file, &tasks, &ignored))
+        JSON_EACH_MEMBER (name, task, tasks)
+            strings_add(candidates, name);
 }
 
 #define FIELD(name) offsetof(struct task_flags, name)
@@ -255,4 +272,5 @@ const struct command command_task = {
     .flags = flags,
     .flags_size = sizeof(struct task_flags),
     .run = run,
+    .complete = complete,
 };

@@ -1,3 +1,4 @@
+#include "src/project/completion.h"
 #include "src/project/package_graph.h"
 
 struct tree_flags {
@@ -34,4 +35,5 @@ const struct command command_tree = {
     .flags = flags,
     .flags_size = sizeof(struct tree_flags),
     .run = run,
+    .complete = project_complete_packages,
 };

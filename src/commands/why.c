@@ -1,3 +1,4 @@
+#include "src/project/completion.h"
 #include "src/project/package_graph.h"
 
 static bool run(struct invocation *invocation, struct error *error)
@@ -26,4 +27,5 @@ const struct command command_why = {
     .flags = graph_flags_table,
     .flags_size = sizeof(struct graph_flags),
     .run = run,
+    .complete = project_complete_packages,
 };

@@ -1,6 +1,7 @@
 #include "src/project/change.h"
 
 #include "src/project/edit.h"
+#include "src/project/sync.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -14,6 +15,8 @@ const struct flag change_flags_table[] = {
      .help = "work on the requests of NAME.nix, and on NAME.lock"},
     {"dry-run", 0, FLAG_SWITCH, FIELD(dry_run), .help = "say what would change, and write nothing"},
     {"json", 0, FLAG_SWITCH, FIELD(json), .help = "print the changes as JSON"},
+    {"sync", 0, FLAG_SWITCH, FIELD(sync), .initial = "true",
+     .help = "update the environments that are linked in .kiln/envs"},
     {.type = FLAG_GROUP, .offset = FIELD(solver), .group = solver_flags_table},
     {0},
 };
@@ -140,6 +143,16 @@ bool project_solve_new(struct project *project, struct relock *relock, struct er
     return true;
 }
 
+static bool finish(struct project *project, const struct change_flags *flags, struct error *error)
+{
+    if (!flags->dry_run && !project_write(project, error))
+        return false;
+    project_report_changes(project, flags->json);
+    if (flags->dry_run)
+        report(project->invocation->reporter, REPORT_NOTICE, "this was a dry run: no file changed");
+    return flags->dry_run || !flags->sync || project_sync(project, error);
+}
+
 bool project_change(struct invocation *invocation, const struct change_flags *flags,
                     project_editor *edit, struct updates updates, struct error *error)
 {
@@ -159,14 +172,8 @@ bool project_change(struct invocation *invocation, const struct change_flags *fl
                    : relock_solve(&project, &relock, error)))
             return false;
         const char *changed = flags->dry_run ? NULL : project_changed_file(&project);
-        if (!changed) {
-            if (!flags->dry_run && !project_write(&project, error))
-                return false;
-            project_report_changes(&project, flags->json);
-            if (flags->dry_run)
-                report(invocation->reporter, REPORT_NOTICE, "this was a dry run: no file changed");
-            return true;
-        }
+        if (!changed)
+            return finish(&project, flags, error);
         if (attempt == ATTEMPT_LIMIT)
             return error_set(error, "%s keeps changing, so kiln has written nothing", changed);
         report(invocation->reporter, REPORT_NOTICE, "%s changed meanwhile; starting again",

@@ -1,5 +1,5 @@
-/* One change of a project by `add`, `remove` or `lock`: edit, solve, write, and say what changed.
- */
+/* One change of a project by `add`, `remove` or `lock`: edit, solve, write, say what changed, and
+ * bring the linked environments up to date. */
 #pragma once
 
 #include "src/project/relock.h"
@@ -8,6 +8,7 @@ struct change_flags {
     char *file;
     bool dry_run;
     bool json;
+    bool sync;
     struct solver_flags solver;
 };
 
@@ -17,7 +18,7 @@ extern const struct flag change_flags_table[];
 /* Edits the evaluated project in memory. It is called afresh if a file changes during solving. */
 typedef bool project_editor(struct project *project, struct error *error);
 
-/* `edit` may be NULL. On failure no file has changed. */
+/* `edit` may be NULL. After a failure no file has changed, unless the error says so. */
 bool project_change(struct invocation *invocation, const struct change_flags *flags,
                     project_editor *edit, struct updates updates, struct error *error);
 

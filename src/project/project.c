@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "lang/builtins/from_toml.h"
 #include "lang/builtins/paths.h"
 #include "lang/builtins/to_json.h"
 #include "lang/eval/call.h"
@@ -121,6 +122,12 @@ static void note_offsets(struct project *project, const char *path, struct attrs
                      i, depth + 1);
 }
 
+static value parse_input(const struct conversation *conversation)
+{
+    value parse = attrs_require(force_attrs(evaluator_globals()), SYMBOL("__fromJSON"));
+    return call(parse, value_string(conversation->input.data, conversation->input.length, 0));
+}
+
 static void evaluate_requests(void *data)
 {
     const struct conversation *conversation = data;
@@ -150,13 +157,11 @@ static void evaluate_requests(void *data)
     if (pyproject && host_examine(pyproject, true) != FILE_REGULAR)
         fail("%s names %s, which is not a file", project->nix.path, pyproject);
 
-    value parse = attrs_require(force_attrs(evaluator_globals()), SYMBOL("__fromJSON"));
     struct attrs_builder question;
     attrs_begin(&question);
     attrs_add(&question, SYMBOL("requests"), *slot);
     attrs_add(&question, SYMBOL("folder"), value_path(project->folder, strlen(project->folder)));
-    attrs_add(&question, SYMBOL("lock"),
-              call(parse, value_string(conversation->input.data, conversation->input.length, 0)));
+    attrs_add(&question, SYMBOL("lock"), parse_input(conversation));
     value inspect = load_function(conversation, "inspect", pyproject ?: "",
                                   buffer_slice(&project->pyproject.text));
     convert(call(inspect, attrs_finish(&question)), "requests", &project->inspection);
@@ -184,12 +189,30 @@ bool project_read(struct invocation *invocation, const char *file, struct projec
            project_evaluate(project, error);
 }
 
+static void evaluate_digests(void *data)
+{
+    struct conversation *conversation = data;
+    convert(call(load_function(conversation, "digests", "", SLICE("")), parse_input(conversation)),
+            "digests", &conversation->result);
+}
+
+bool project_digest_lock(const struct project *project, json_t **digests, struct error *error)
+{
+    AUTO_FREE char *lock = json_dumps(project->lock, JSON_COMPACT);
+    CLEANUP(conversation_free) struct conversation conversation = {.input = slice_of(lock)};
+    if (!package_set_installed(&conversation.package_set, error) ||
+        !evaluation_run(project->invocation, &(struct evaluation_flags){.projectless = true},
+                        evaluate_digests, &conversation, error))
+        return false;
+    *digests = TAKE(conversation.result);
+    return true;
+}
+
 static void convert_toml(void *data)
 {
     struct conversation *conversation = data;
     value text = value_string(conversation->input.data, conversation->input.length, 0);
-    convert(call(load_function(conversation, "parseToml", "", SLICE("")), text),
-            conversation->origin, &conversation->result);
+    convert(toml_read_leniently(as_string(text)), conversation->origin, &conversation->result);
 }
 
 /* The user wrote no Nix here, so the place in kiln's own is left out. */
@@ -207,8 +230,7 @@ bool project_parse_toml(struct invocation *invocation, struct slice text, const 
     CLEANUP(conversation_free) struct conversation conversation = {.input = text, .origin = origin};
     if (memchr(text.data, '\0', text.length))
         return error_set(error, "%s is not UTF-8 text: it holds a zero byte", origin);
-    if (!package_set_installed(&conversation.package_set, error) ||
-        !evaluation_run(invocation, &(struct evaluation_flags){.projectless = true}, evaluate_toml,
+    if (!evaluation_run(invocation, &(struct evaluation_flags){.projectless = true}, evaluate_toml,
                         &conversation, error))
         return false;
     *document = TAKE(conversation.result);

@@ -40,6 +40,9 @@ bool project_evaluate(struct project *project, struct error *error);
 bool project_read(struct invocation *invocation, const char *file, struct project *project,
                   struct error *error);
 
+/* What pkgs/binaries/staleness.nix expects of each section of `lock`, by environment and key. */
+bool project_digest_lock(const struct project *project, json_t **digests, struct error *error);
+
 /* Whether it is a kiln.nix. */
 bool project_is_main(const struct project *project);
 

@@ -2,50 +2,9 @@
 
 #include <time.h>
 
-#include "src/project/version.h"
 #include "src/resolve/package_set.h"
-#include "store/util/hash.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
-
-/* One line that every change of a section changes. So two branches that each solved it conflict in
- * Git, where their packages would merge into something that no solver chose. */
-static json_t *digest_of(const json_t *environment, enum registry registry)
-{
-    AUTO_JSON *section = json_copy(json_object_get(environment, registries[registry].key));
-    json_object_del(section, "digest");
-    if (registry == REGISTRY_PYPI)
-        json_object_set(section, "conda", lock_packages(environment, REGISTRY_CONDA));
-    AUTO_FREE char *text = json_dumps(section, JSON_COMPACT | JSON_SORT_KEYS);
-    struct hash hash = hash_of(HASH_SHA256, slice_of(text));
-    return json_stringn(hash_text(&hash, HASH_BASE16).text, 16);
-}
-
-/* Fails if the section cannot be what a solver wrote, as after a bad merge. */
-static bool check_section(const json_t *environment, enum registry registry, struct error *error)
-{
-    const json_t *section = json_object_get(environment, registries[registry].key);
-    const json_t *packages = lock_packages(environment, registry);
-    JSON_EACH_MEMBER (name, package, packages)
-        JSON_EACH (dependency, json_object_get(package, "depends"))
-            if (!json_object_get(packages, json_string_value(dependency) ?: name))
-                return error_set(error, "needs the package %s but does not list it",
-                                 json_string_value(dependency));
-    const json_t *digest = json_object_get(section, "digest");
-    AUTO_JSON *actual = digest ? digest_of(environment, registry) : NULL;
-    if (json_equal(digest, actual))
-        return true;
-    JSON_EACH (item, json_object_get(section, "requests")) {
-        const char *request = json_string_value(item) ?: "";
-        AUTO_FREE char *name = request_name(registry, request);
-        const char *version = json_text_at(json_object_get(packages, name), "version");
-        if (version && !strchr(request, ';') && !request_is_location(request) &&
-            version_is_excluded(version, registry, request_constraint(registry, request)))
-            return error_set(error, "has %s %s, against the request '%s'", name, version, request);
-    }
-    return !digest || error_set(error, "has %s packages that were edited or merged, not solved",
-                                registries[registry].key);
-}
 
 /* A project that pins a package set of that age keeps the only format that the set reads. */
 static bool stays_format_1(const struct project *project, const struct updates *updates)
@@ -56,9 +15,11 @@ static bool stays_format_1(const struct project *project, const struct updates *
 
 static bool check_format_1(const struct project *project, struct error *error)
 {
-    const char *feature = json_object_get(project->requests, "pyproject")      ? "pyproject"
-                          : json_object_get(project->requests, "environments") ? "environments"
-                                                                               : NULL;
+    static const char *const newer[] = {"channels", "environments", "indexes", "pyproject"};
+    const char *feature = NULL;
+    for (size_t i = 0; i < ARRAY_LENGTH(newer); i++)
+        if (json_object_get(project->requests, newer[i]))
+            feature = newer[i];
     JSON_EACH (request, json_object_get(project->requests, "pypi"))
         if (request_is_location(json_string_value(request)))
             feature = json_string_value(request);
@@ -175,7 +136,6 @@ static bool solve_section(struct project *project, const struct strings *environ
             section, "snapshot",
             snapshot_date(json_object_get(environment, key), packages, solve->date));
     json_object_set_new(environment, key, section);
-    json_object_set_new(section, "digest", digest_of(environment, solve->registry));
     return true;
 }
 
@@ -209,12 +169,10 @@ static bool solve_environment(struct project *project, struct relock *relock,
             continue;
         }
         choose_previous(project, relock, &solve);
-        AUTO_ERROR unsound = {0};
         bool ground_moved = registry == REGISTRY_PYPI && (conda_before || solve.conda) &&
                             !json_equal(conda_before, solve.conda);
         if ((relock->updates.everything || solve.updated.count || ground_moved ||
-             json_array_size(JSON_AT(project->inspection, "stale", name, key)) ||
-             !check_section(environment, registry, &unsound)) &&
+             json_array_size(JSON_AT(project->inspection, "stale", name, key))) &&
             !solve_section(project, environments, &solve, error))
             return false;
     }
@@ -246,19 +204,17 @@ static bool solve_environments(struct project *project, struct relock *relock, s
     return true;
 }
 
-static void stamp_format(json_t *lock, bool is_format_1)
+static bool stamp_format(struct project *project, struct error *error)
 {
-    for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
-        json_t *section = json_object_get(lock, registries[registry].key);
-        if (is_format_1)
-            json_object_del(section, "digest");
-        else if (section)
-            json_object_set_new(section, "digest", digest_of(lock, registry));
-    }
-    if (!is_format_1) {
-        json_object_set_new(lock, "version", json_integer(LOCK_VERSION));
-        json_object_set_new(lock, "platform", json_string(LOCK_PLATFORM));
-    }
+    AUTO_JSON *digests = NULL;
+    if (!project_digest_lock(project, &digests, error))
+        return false;
+    JSON_EACH_MEMBER (name, sections, digests)
+        JSON_EACH_MEMBER (key, digest, sections)
+            json_object_set(JSON_AT(lock_environment(project->lock, name), key), "digest", digest);
+    json_object_set_new(project->lock, "version", json_integer(LOCK_VERSION));
+    json_object_set_new(project->lock, "platform", json_string(LOCK_PLATFORM));
+    return true;
 }
 
 bool relock_solve(struct project *project, struct relock *relock, struct error *error)
@@ -269,8 +225,6 @@ bool relock_solve(struct project *project, struct relock *relock, struct error *
     if ((is_format_1 && !check_format_1(project, error)) ||
         (project->requests && !solve_environments(project, relock, error)))
         return false;
-    if (json_integer_value(json_object_get(project->lock, "version")) == 1)
-        stamp_format(project->lock, true);
 
     bool changes =
         !project->lock_file.original.length || !json_equal(project->lock, project->original_lock);
@@ -280,9 +234,8 @@ bool relock_solve(struct project *project, struct relock *relock, struct error *
     if (wants_pin && (relock->updates.package_set || !pin_is_present(project->lock)) &&
         !pin_choose(project->lock, error))
         return false;
-    if (changes || !json_equal(project->lock, project->original_lock))
-        stamp_format(project->lock, is_format_1);
-    return true;
+    changes = changes || !json_equal(project->lock, project->original_lock);
+    return !changes || is_format_1 || stamp_format(project, error);
 }
 
 static bool check_lock(const struct project *project, struct error *error)
@@ -292,12 +245,6 @@ static bool check_lock(const struct project *project, struct error *error)
         return error_set(error, "does not exist");
     if (*reasons)
         return error_set(error, "is stale: %s", reasons);
-    AUTO_STRINGS names = {0};
-    lock_environment_names(project->lock, &names);
-    VECTOR_EACH (name, &names)
-        for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++)
-            if (!check_section(lock_environment(project->lock, *name), registry, error))
-                return false;
     return !project_is_main(project) || pin_is_present(project->lock) ||
            error_set(error, "does not pin the package set");
 }

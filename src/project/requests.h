@@ -5,6 +5,9 @@
 #include "store/util/error.h"
 #include "store/util/strings.h"
 
+/* As in pkgs/binaries/requests.nix. */
+#define DEFAULT_DEBIAN_SUITE "trixie"
+
 /* Whether a PyPI request gives a path or an address, not versions. */
 bool request_is_location(const char *request);
 

@@ -64,6 +64,14 @@ bool import_read_toml(struct import *import, const char *path, json_t **document
            project_parse_toml(import->invocation, buffer_slice(&text), path, document, error);
 }
 
+void import_warn_of_lock(const struct import *import, const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    if (file_exists(AT_FDCWD, path))
+        report(import->invocation->reporter, REPORT_WARNING,
+               "not keeping the versions in %s: kiln solves afresh", name);
+}
+
 void import_append(json_t *list, json_t *item)
 {
     AUTO_JSON *taken = item;
@@ -252,6 +260,11 @@ bool import_file(struct import *import, const char *path, struct error *error)
         return import_environment(import, path, error);
     if (text_equal(name, "uv.lock") || text_equal(name, "pyproject.toml"))
         return import_pyproject(import, beside, error);
+    if (text_equal(name, "setup.py")) {
+        AUTO_FREE char *place = import_path(import, ".", folder);
+        AUTO_FREE char *request = text_format("-e %s", place);
+        return import_request(import->requests, REGISTRY_PYPI, request, error);
+    }
     if (text_starts_with(name, "pylock.") && has_ending(name, ".toml"))
         return import_pylock(import, path, true, error);
     if (has_ending(name, "pixi.toml"))
@@ -263,8 +276,8 @@ bool import_file(struct import *import, const char *path, struct error *error)
         return import_requirements(import, path, error);
     error_set(error, "kiln cannot take the packages of %s", path);
     return error_hint(error,
-                      "it reads pyproject.toml, uv.lock, pylock.toml, pixi.toml, environment.yml "
-                      "and requirements files");
+                      "it reads pyproject.toml, uv.lock, pylock.toml, pixi.toml, environment.yml, "
+                      "setup.py and requirements files");
 }
 
 /* Many projects have a pyproject.toml only for the settings of their tools. */
@@ -280,9 +293,9 @@ static bool rank_pyproject(struct import *import, const char *path, int *rank, s
                           json_object_get(document, "dependency-groups") ||
                           JSON_AT(document, "tool", "poetry") ||
                           JSON_AT(document, "tool", "uv", "workspace");
-    *rank = JSON_AT(document, "tool", "pixi") || file_exists(AT_FDCWD, uv_lock) ? 8
-            : lists_packages                                                    ? 5
-            : project || json_object_get(document, "build-system")              ? 2
+    *rank = JSON_AT(document, "tool", "pixi") || file_exists(AT_FDCWD, uv_lock) ? 9
+            : lists_packages                                                    ? 6
+            : project || json_object_get(document, "build-system")              ? 3
                                                                                 : 0;
     return true;
 }
@@ -294,8 +307,9 @@ bool import_find(struct import *import, struct strings *chosen, struct strings *
         const char *name;
         int rank; /* 0 if it cannot be imported */
     } kinds[] = {
-        {"pixi.toml", 9},   {"environment.yml", 7},  {"environment.yaml", 6}, {"pyproject.toml", 5},
-        {"pylock.toml", 4}, {"requirements.txt", 3}, {"requirements.in", 1},  {"Pipfile", 0},
+        {"pixi.toml", 10},      {"environment.yml", 8}, {"environment.yaml", 7},
+        {"pyproject.toml", 6},  {"pylock.toml", 5},     {"requirements.txt", 4},
+        {"requirements.in", 2}, {"setup.py", 1},        {"Pipfile", 0},
     };
     const char *best = NULL;
     int best_rank = 0;
@@ -315,9 +329,10 @@ bool import_find(struct import *import, struct strings *chosen, struct strings *
             best_rank = rank;
         }
     }
-    bool takes_pylock = best && text_equal(best, "pyproject.toml");
+    /* A pyproject.toml takes these two with it. */
+    bool is_pyproject = best && text_equal(best, "pyproject.toml");
     VECTOR_EACH (name, &found)
-        if (!takes_pylock || !text_equal(*name, "pylock.toml"))
+        if (!is_pyproject || (!text_equal(*name, "pylock.toml") && !text_equal(*name, "setup.py")))
             strings_add(best && text_equal(*name, best) ? chosen : others, *name);
     return true;
 }

@@ -174,6 +174,27 @@ static bool add_channels(const struct pixi_manifest *pixi, const json_t *channel
     return true;
 }
 
+/* What would make pixi choose other packages than micromamba does. */
+static bool check_solving(const json_t *table, struct error *error)
+{
+    static const char *const settings[][2] = {
+        {"channel-priority", "strict"},
+        {"constraints"},
+        {"dev"},
+        {"exclude-newer"},
+        {"pypi-exclude-newer"},
+        {"solve-strategy", "highest"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(settings); i++) {
+        const json_t *value = json_object_get(table, settings[i][0]);
+        if (value && !text_equal(json_string_value(value) ?: "?", settings[i][1] ?: "")) {
+            error_set(error, "kiln cannot honour '%s'", settings[i][0]);
+            return error_hint(error, "take it out of the file while you run 'kiln init'");
+        }
+    }
+    return true;
+}
+
 static bool add_feature(const struct pixi_manifest *pixi, const json_t *feature, json_t *requests,
                         struct error *error)
 {
@@ -189,9 +210,8 @@ static bool add_feature(const struct pixi_manifest *pixi, const json_t *feature,
         if (!add_pypi(pixi, name, wish, requests, error))
             return false;
     add_system(json_object_get(feature, "system-requirements"), requests);
-    if (json_object_get(feature, "constraints"))
-        return error_set(error, "kiln cannot honour the table 'constraints'");
-    return add_pypi_options(pixi, json_object_get(feature, "pypi-options"), requests, error);
+    return check_solving(feature, error) &&
+           add_pypi_options(pixi, json_object_get(feature, "pypi-options"), requests, error);
 }
 
 static const json_t *features_of(const json_t *environment)
@@ -199,13 +219,38 @@ static const json_t *features_of(const json_t *environment)
     return json_is_array(environment) ? environment : json_object_get(environment, "features");
 }
 
-/* A platform is a name, or a table that has one. */
-static bool runs_here(const json_t *table)
+/* The workspace's table for our platform that goes by this name, or NULL. Unless it states a name,
+ * that is like "linux-64-cuda-12-9". */
+static const json_t *platform_named(const struct pixi_manifest *pixi, const char *name)
 {
-    JSON_EACH (platform, json_object_get(table, "platforms"))
-        if (text_equal(json_string_value(platform) ?: json_text_at(platform, "platform") ?: "", LOCK_PLATFORM))
+    JSON_EACH (platform, json_object_get(pixi->workspace, "platforms")) {
+        AUTO_FREE char *usual =
+            text_format(LOCK_PLATFORM "-cuda-%s", json_text_at(platform, "cuda") ?: "");
+        for (char *dot = usual; (dot = strchr(dot, '.'));)
+            *dot = '-';
+        if (text_equal(json_text_at(platform, "platform") ?: "", LOCK_PLATFORM) &&
+            text_equal(json_text_at(platform, "name") ?: usual, name))
+            return platform;
+    }
+    return NULL;
+}
+
+/* Whether a workspace or a feature is for our platform. Unless that is listed plainly, the table
+ * that describes it adds its needs to `requests`. */
+static bool take_platform(const struct pixi_manifest *pixi, const json_t *table, json_t *requests)
+{
+    const json_t *platforms = json_object_get(table, "platforms"), *described = NULL;
+    JSON_EACH (platform, platforms) {
+        const char *name = json_string_value(platform);
+        if (name && text_equal(name, LOCK_PLATFORM))
             return true;
-    return json_array_size(json_object_get(table, "platforms")) == 0;
+        if (!described && name)
+            described = platform_named(pixi, name);
+        else if (!described && text_equal(json_text_at(platform, "platform") ?: "", LOCK_PLATFORM))
+            described = platform;
+    }
+    add_system(described, requests);
+    return described || json_array_size(platforms) == 0;
 }
 
 /* In a pyproject.toml, each extra and each group is a feature too. */
@@ -230,9 +275,11 @@ static bool gather(const struct pixi_manifest *pixi, const json_t *environment, 
     AUTO_JSON *all = json_object();
     AUTO_STRINGS features = {0};
     json_to_strings(features_of(environment), &features);
+    if (!take_platform(pixi, pixi->workspace, all))
+        return true;
     VECTOR_EACH (name, &features) {
         const json_t *feature = JSON_AT(pixi->root, "feature", *name);
-        if (!runs_here(feature))
+        if (!take_platform(pixi, feature, all))
             return true;
         if (!add_channels(pixi, json_object_get(feature, "channels"), all, error))
             return false;
@@ -354,7 +401,7 @@ static bool read_manifest(const struct pixi_manifest *pixi, struct error *error)
 {
     const json_t *usual = JSON_AT(pixi->root, "environments", DEFAULT_ENVIRONMENT);
     AUTO_JSON *base = NULL;
-    if (runs_here(pixi->workspace) && !gather(pixi, usual, &base, error))
+    if (!check_solving(pixi->workspace, error) || !gather(pixi, usual, &base, error))
         return false;
     if (!base)
         return error_set(error, "its platforms do not include " LOCK_PLATFORM);
@@ -408,5 +455,6 @@ bool import_pixi(struct import *import, const char *path, const json_t *workspac
                                  pyproject};
     if (!pixi.workspace)
         return error_set(error, "%s has no table 'workspace'", path);
+    import_warn_of_lock(import, folder, "pixi.lock");
     return read_manifest(&pixi, error) || error_context(error, "%s", path);
 }

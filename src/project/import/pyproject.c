@@ -206,6 +206,8 @@ bool import_pyproject(struct import *import, const char *path, struct error *err
         report(import->invocation->reporter, REPORT_WARNING,
                "%s: leaving out Poetry's groups; kiln reads [dependency-groups]", path);
     add_environments(import, document);
+    import_warn_of_lock(import, folder, "poetry.lock");
+    import_warn_of_lock(import, folder, "pdm.lock");
     const char *pins = file_exists(AT_FDCWD, uv_lock)  ? uv_lock
                        : file_exists(AT_FDCWD, pylock) ? pylock
                                                        : NULL;

@@ -23,6 +23,9 @@ bool import_read_text(const char *path, struct buffer *text, struct error *error
 bool import_read_toml(struct import *import, const char *path, json_t **document,
                       struct error *error);
 
+/* Says that the versions in another tool's lock are not kept, if the folder has that file. */
+void import_warn_of_lock(const struct import *import, const char *folder, const char *name);
+
 /* Appends unless it is there already. Takes `item`. */
 void import_append(json_t *list, json_t *item);
 

@@ -339,6 +339,25 @@ static bool solve_or_search(void *context, size_t task, struct error *error)
     }
 }
 
+/* Names the chosen packages that rule a version out, which takes no second solve. */
+static void blame_dependents(const struct conda_run *conda, const char *name, const char *newest,
+                             struct buffer *explanation)
+{
+    JSON_EACH (record, JSON_AT(conda->reply, "actions", "LINK")) {
+        AUTO_STRINGS bounds = {0};
+        json_to_strings(json_object_get(record, "depends"), &bounds);
+        json_to_strings(json_object_get(record, "constrains"), &bounds);
+        VECTOR_EACH (bound, &bounds) {
+            AUTO_FREE char *bounded = request_name(REGISTRY_CONDA, *bound);
+            if (text_equal(bounded, name) &&
+                version_is_excluded(newest, REGISTRY_CONDA,
+                                    request_constraint(REGISTRY_CONDA, *bound)))
+                buffer_format(explanation, "%s %s needs %s\n", json_text_at(record, "name") ?: "",
+                              json_text_at(record, "version") ?: "", *bound);
+        }
+    }
+}
+
 /* It is only advice, so failures here are passed over. */
 static void report_laggards(struct conda_run *conda, const json_t *packages)
 {
@@ -362,9 +381,10 @@ static void report_laggards(struct conda_run *conda, const json_t *packages)
         AUTO_FREE char *wish = text_format("%s>=%s", name, newest);
         AUTO_JSON *reply = NULL;
         AUTO_BUFFER explanation = {0};
-        if (!attempt(conda, HOLD_NOTHING, wish, &reply, &ignored))
+        blame_dependents(conda, name, newest, &explanation);
+        if (!explanation.length && !attempt(conda, HOLD_NOTHING, wish, &reply, &ignored))
             return;
-        if (!succeeded(reply))
+        if (reply && !succeeded(reply))
             read_log(reply, &explanation);
         solver_run_report_behind(conda->run, name, version, newest, buffer_slice(&explanation));
     }

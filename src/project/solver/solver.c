@@ -471,12 +471,14 @@ bool solver_solve(const struct solve_request *solve, json_t *packages, struct er
 {
     const struct solver *solver = &solvers[solve->registry];
     CLEANUP(solver_run_free) struct solver_run run = {.solve = solve};
+    size_t count = json_array_size(json_object_get(solve->input, "requests"));
+    bool is_default = text_equal(solve->environment, DEFAULT_ENVIRONMENT);
+    /* Preparing can take long too. */
+    report(solve->invocation->reporter, REPORT_NOTICE, "solving %zu request%s%s%s with %s", count,
+           count == 1 ? "" : "s", is_default ? "" : " of ", is_default ? "" : solve->environment,
+           solver->name);
     if (!prepare(&run, true, error))
         return false;
-    bool is_default = text_equal(solve->environment, DEFAULT_ENVIRONMENT);
-    report(solve->invocation->reporter, REPORT_NOTICE, "solving %zu request%s%s%s with %s",
-           run.requests.count, run.requests.count == 1 ? "" : "s", is_default ? "" : " of ",
-           is_default ? "" : solve->environment, solver->name);
     interrupt_catch();
     bool solved = solver->solve(&run, packages, error) && interrupt_check(error);
     interrupt_release();

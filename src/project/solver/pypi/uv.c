@@ -192,7 +192,7 @@ static bool write_requests(struct compilation *compilation, struct uv_job job,
         }
     }
     AUTO_JSON *pyproject =
-        json_pack("{s{ss ss sO} s{s{sO sO* s{}}}}", "project", "name", "kiln-requests", "version",
+        json_pack("{s{ss ss sO} s{s{sO sO* s{}}}}", "project", "name", "your-project", "version",
                   "0", "dependencies", sourced, "tool", "uv", "sources", sources, "index",
                   json_object_get(settings, "index"), "workspace");
     if (json_array_size(sourced))
@@ -313,6 +313,18 @@ static void take_advice(const struct uv *uv, const char *complaint)
     }
 }
 
+/* uv can report an index that refuses it as one that lacks the package. */
+static bool check_index_answers(const struct uv *uv, const char *complaint, struct error *error)
+{
+    const char *end = strstr(complaint, " was not found in the package registry");
+    const char *space = end ? memrchr(complaint, ' ', (size_t)(end - complaint)) : NULL;
+    if (!space || uv->run->solve->invocation->settings.fetch.offline)
+        return true;
+    AUTO_FREE char *name = request_name(REGISTRY_PYPI, space);
+    AUTO_JSON *files = json_object();
+    return indexes_list_files(uv->run, uv->indexes, name, files, error);
+}
+
 static bool fail_to_solve(const struct uv *uv, const struct solver_output *answer,
                           struct error *error)
 {
@@ -327,9 +339,11 @@ static bool fail_to_solve(const struct uv *uv, const struct solver_output *answe
          strstr(complaint, "Failed to read")) &&
         !strstr(complaint, "Failed to build"))
         return solver_run_unreachable(uv->run, buffer_slice(&text), error);
-    solver_run_conflict(uv->run, buffer_slice(&text), error);
+    if (check_index_answers(uv, complaint, error))
+        solver_run_conflict(uv->run, buffer_slice(&text), error);
     take_advice(uv, complaint);
-    if (strstr(complaint, "401 Unauthorized") || strstr(complaint, "403 Forbidden"))
+    if (strstr(error->message, "HTTP status 401") || strstr(complaint, "401 Unauthorized") ||
+        strstr(complaint, "403 Forbidden"))
         return error_hint(error,
                           "put the index's password in ~/.netrc, or in KILN_PYPI_NAME_USERNAME "
                           "and KILN_PYPI_NAME_PASSWORD, where NAME is the index's");
