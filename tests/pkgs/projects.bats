@@ -1,5 +1,6 @@
 # init, add and lock, with the pinned solvers, on registries that each test makes up.
 load ../support/common
+load ../support/registries
 
 setup_file() {
     export GNUPGHOME=$BATS_FILE_TMPDIR/keys
@@ -14,31 +15,11 @@ teardown_file() {
 }
 
 setup() {
-    isolate
-    HOME="$HOME/é home"
-    mkdir "$HOME" "my project"
-    cd "my project" || return
-    REGISTRIES=$BATS_TEST_TMPDIR/registries
-    export KILN_STORE=$BATS_FILE_TMPDIR/store
-    export KILN_MIRRORS="file://$REGISTRIES file://$KILN_DEV_CACHE/mirror"
-    publish <<'LIST'
-conda libz 1.0
-conda tool 1.0 libz >=1; __glibc >=2.17
-conda other 1.0 libz
-conda python 3.12.1
-conda pip 1.0 python
-pypi base-lib 1.0
-pypi app 1.0 Base_Lib>=1; app2
-pypi app2 1.0
-LIST
+    use_registries
 }
 
 teardown() {
     make_removable
-}
-
-publish() {
-    python3 "$BATS_TEST_DIRNAME/publish.py" "$REGISTRIES"
 }
 
 publish_debian() {
@@ -51,12 +32,6 @@ LIST
     local suite=$REGISTRIES/debian/dists/trixie
     gpg --quiet --clearsign --output "$suite/InRelease" "$suite/Release"
     KEYRING=(--debian-keyring "$BATS_FILE_TMPDIR/the keyring.gpg")
-}
-
-# assert_locked SECTION "NAME=VERSION..."
-assert_locked() {
-    assert_equal "$(jq -r --arg section "$1" \
-        '.[$section].packages // {} | to_entries | map("\(.key)=\(.value.version)") | join(" ")' kiln.lock)" "$2"
 }
 
 shell_derivation() {
@@ -124,6 +99,54 @@ LIST
     assert_contains "$output" "conda-forge supplies base-lib 1.0"
 }
 
+@test "conda's package counts under its Python name, and brings none of the wheel's needs" {
+    publish <<'LIST'
+conda pytorch/torch 2.0 python
+pypi torch 2.0 cuda-libraries
+pypi cuda-libraries 1.0
+pypi trainer 1.0 torch>=2
+pypi trainer 0.0.1
+LIST
+    kiln init --template python
+    kiln add pytorch
+    kiln add --pypi trainer
+    assert_locked pypi "trainer=1.0"
+    assert_equal "$(jq -c .pypi.packages.trainer.condaDepends kiln.lock)" '["pytorch"]'
+    kiln remove pytorch
+    assert_locked pypi "cuda-libraries=1.0 torch=2.0 trainer=1.0"
+}
+
+@test "wheels are chosen as pip would, and one for a newer glibc raises the baseline" {
+    publish <<'LIST'
+pypi fast 1.0
+pypi fast 1.0/cp312-abi3-manylinux_2_28_x86_64
+pypi fast 1.0/2-cp312-cp312-manylinux2014_x86_64
+pypi fast 1.0/10-cp312-cp312-manylinux2014_x86_64
+pypi fast 1.0/cp312-cp312-manylinux_2_34_x86_64
+pypi recent 1.0/cp312-cp312-manylinux_2_31_x86_64
+LIST
+    kiln init --template python
+    kiln add --pypi fast
+    assert_contains "$(jq -r .pypi.packages.fast.url kiln.lock)" -10-cp312-cp312-manylinux2014
+    run -0 kiln add --pypi recent
+    assert_contains "$output" 'glibc = "2.31"'
+    assert_contains "$(<kiln.nix)" 'glibc = "2.31";'
+}
+
+@test "a request that ends far behind its newest release is told why" {
+    publish <<<$'pypi lagging 0.1\npypi lagging 3.0 app2>=2\nconda behind 1.0\nconda behind 4.0 libz >=9'
+    kiln init --template python
+    run -0 kiln add --pypi lagging
+    assert_contains "$output" "lagging 0.1 is far behind the newest release, 3.0"
+    assert_contains "$output" "app2>=2"
+    run -0 kiln add behind
+    assert_contains "$output" "behind 1.0 is far behind the newest release, 4.0"
+    assert_contains "$output" "libz >=9"
+    publish <<<$'conda held 1.0\nconda held 2.0\nconda holder 1.0 held <2'
+    run -0 kiln add held holder
+    assert_contains "$output" "holder 1.0 needs held <2"
+}
+
 @test "a conflict, a typo or a bad request says why, and changes no file" {
     publish_debian
     publish <<<'conda accelerated 1.0 __cuda >=12'
@@ -164,6 +187,76 @@ LIST
     assert_contains "$output" "needs the package libz but does not list it"
     kiln lock
     cmp whole kiln.lock
+}
+
+@test "no command passes a lock that was merged or edited, in either format" {
+    publish <<<'conda libz 1.10'
+    kiln init
+    kiln add 'libz<1.5' other
+    cp kiln.lock solved
+    local case
+    for case in '.conda.packages.libz.version = "1.10"|has libz 1.10, against the request' \
+        '.conda.packages.other.depends = []|were edited or merged' \
+        '.version = 1 | del(.conda.digest) | .conda.packages.libz.version = "1.10"|against the request'; do
+        jq "${case%|*}" solved >kiln.lock
+        run -1 kiln lock --check
+        assert_contains "$output" "${case##*|}"
+        run -1 shell_derivation
+        assert_contains "$output" "${case##*|}"
+        run -0 kiln list
+        assert_contains "$output" "${case##*|}"
+        kiln lock
+        assert_locked conda "libz=1.0 other=1.0"
+        kiln lock --check
+    done
+}
+
+@test "two branches that each solved a section conflict in Git" {
+    kiln init
+    kiln add tool
+    cp kiln.lock base
+    publish <<<$'conda libz 2.0\nconda tool 2.0 libz >=1; __glibc >=2.17'
+    kiln lock --update libz
+    mv kiln.lock theirs
+    cp base kiln.lock
+    kiln add python
+    run ! git merge-file kiln.lock base theirs
+    assert_contains "$(grep -A1 '^<<<<' kiln.lock)" '"digest"'
+}
+
+@test "concurrent adds all land, and an edit made during solving is kept" {
+    kiln init
+    kiln add tool &
+    local first=$!
+    kiln add other
+    wait $first
+    assert_locked conda "libz=1.0 other=1.0 tool=1.0"
+
+    mkdir ../bin
+    printf '%s\n' '#!/bin/sh' "grep -q mine '$PWD/kiln.nix' || echo '# mine' >>'$PWD/kiln.nix'" \
+        "exec '$(PATH=$PATH:$KILN_DEV_CACHE/micromamba/bin command -v micromamba)' \"\$@\"" >../bin/micromamba
+    chmod +x ../bin/micromamba
+    PATH=$PWD/../bin:$PATH run -0 kiln add python --host-solvers
+    assert_contains "$output" "kiln.nix changed meanwhile"
+    assert_equal "$(tail -n 1 kiln.nix)" "# mine"
+    assert_locked conda "libz=1.0 other=1.0 python=3.12.1 tool=1.0"
+}
+
+@test "a solver obeys the timeout, and dies with kiln" {
+    mkdir ../bin
+    printf '%s\n' '#!/bin/sh' "echo \$\$ >'$PWD/solver'" 'exec sleep 100' >../bin/micromamba
+    chmod +x ../bin/micromamba
+    local path=$PWD/../bin:$PATH
+    echo '{ requests.conda = [ "tool" ]; }' >kiln.nix
+    PATH=$path run -1 kiln lock --host-solvers --timeout 1
+    assert_contains "$output" "micromamba timed out"
+    rm solver
+    PATH=$path kiln lock --host-solvers 3>&- &
+    wait_until test -s solver
+    kill -KILL $!
+    is_gone() { ! grep -qs '^State:.[^Z]' "/proc/$(<solver)/status"; }
+    wait_until is_gone
+    [[ ! -e kiln.lock ]]
 }
 
 @test "a stale lock says what changed, and locking follows a removal" {
@@ -210,31 +303,6 @@ LIST
     assert_contains "$output" 'add "tool" there yourself'
 }
 
-@test "init takes over an environment.yml, and never overwrites a kiln.nix" {
-    printf '\xef\xbb\xbf' >environment.yml
-    printf '%s\r\n' 'name: old' 'channels: [defaults, conda-forge]' 'dependencies:' '  - python=3.12  # note' \
-        '  - conda-forge::tool >=1' '  - pip:' '    - -r more.txt' >>environment.yml
-    echo app2 >more.txt
-    run -0 kiln init
-    assert_contains "$output" "ignoring the channel 'defaults'"
-    assert_locked conda "libz=1.0 python=3.12.1 tool=1.0"
-    assert_locked pypi "app2=1.0"
-    run -1 kiln init
-    assert_contains "$output" "has a kiln.nix already"
-}
-
-@test "init takes over a requirements.txt as pip reads it" {
-    printf '%s\n' '# tools' '' "APP2==1.0 \\" '  --hash=sha256:00' 'base.lib ; python_version > "3"  # why' \
-        'app ; sys_platform == "win32"' '-r requirements.txt' | iconv -t UTF-16 >requirements.txt
-    kiln init
-    assert_locked pypi "app2=1.0 base-lib=1.0"
-    rm kiln.*
-    printf 'app\n--global-option=fast\n' >requirements.txt
-    run -1 kiln init
-    assert_contains "$output" "requirements.txt:2: kiln cannot honour the option '--global-option'"
-    [[ ! -e kiln.nix && ! -e kiln.lock ]]
-}
-
 @test "every template gives a shell" {
     local template
     for template in "$PROJECT"/pkgs/templates/*.nix; do
@@ -271,6 +339,21 @@ LIST
     "$newer/bin/kiln" lock --update kiln
     run -0 shell_derivation
     [[ $output != "$before" ]]
+}
+
+@test "a project of format 1 keeps that format through a change, until its package set moves" {
+    cp "$PROJECT"/tests/cli/fixtures/project-1/* .
+    publish <<<$'conda python 3.12.2\npypi six 1.0'
+    kiln remove jq
+    kiln add tool
+    assert_equal "$(jq -c '[.version, .conda.digest, .conda.packages.tool.version]' kiln.lock)" '[1,null,"1.0"]'
+    kiln eval shell.drvPath
+    run -1 kiln add -e test other
+    assert_contains "$output" "kiln lock --update kiln"
+    kiln lock --update kiln
+    assert_equal "$(jq -c '[.version, .platform]' kiln.lock)" '[2,"linux-64"]'
+    kiln add -e test other
+    kiln eval shell.drvPath
 }
 
 @test "a kiln.nix without requests is locked for its package set" {

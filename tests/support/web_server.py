@@ -39,7 +39,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         for name, value in [("Content-Length", len(body)), *headers]:
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body[:CUT_AFTER] if cut else body)
+        if self.command != "HEAD":
+            self.wfile.write(body[:CUT_AFTER] if cut else body)
         self.close_connection = cut
 
     def rule(self):
@@ -55,6 +56,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def send_file(self, file, action, argument):
         body = file.read_bytes()
         headers = [("ETag", f'"{hashlib.sha256(body).hexdigest()}"')]
+        headers += [("Content-Type", "text/html")] * (file.suffix == ".html")
         start = re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
         if action == "cut-and-change":
             file.write_bytes(body[::-1])
@@ -134,7 +136,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             super().handle()
 
-    do_CONNECT = do_GET = do_PUT = do_POST = do_DELETE = serve
+    do_CONNECT = do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
 
 
 class Server(http.server.ThreadingHTTPServer):

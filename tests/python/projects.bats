@@ -1,0 +1,95 @@
+# Projects whose Python packages are built: source archives, Git, folders, and the project itself.
+# shellcheck disable=SC2016 # Python and inner shells expand these.
+load ../support/common
+load ../support/registries
+
+setup() {
+    use_registries
+    rm -r "$REGISTRIES/conda-forge"
+    publish <<<"lock $PROJECT/pkgs/locks/python-3.12.lock -"$'\nconda pip 1.0 python'
+    local wheel
+    for wheel in $(jq -r '.pypi.packages[].url | ltrimstr("mirror://")' "$PROJECT/pkgs/locks/python-tools.lock"); do
+        mkdir -p "$REGISTRIES/${wheel%/*}"
+        cp "$KILN_DEV_CACHE/mirror/$wheel" "$REGISTRIES/$wheel"
+        echo "<a href=\"${wheel##*/}\">it</a>" >"$REGISTRIES/${wheel%/*}/index.html"
+    done
+}
+
+teardown() {
+    make_removable
+}
+
+teardown_file() {
+    make_removable "$BATS_FILE_TMPDIR"
+}
+
+# package FOLDER NAME [LINE OF pyproject.toml...]
+package() {
+    mkdir -p "$1"
+    printf '%s\n' '[build-system]' 'requires = ["setuptools"]' 'build-backend = "setuptools.build_meta"' \
+        '[project]' "name = '$2'" 'version = "1.0"' "${@:3}" >"$1/pyproject.toml"
+    echo 'def main(): print("first")' >"$1/$2.py"
+}
+
+python() {
+    .kiln/envs/default/bin/python "$@"
+}
+
+@test "a source archive is built against the locked libraries, to the same bits, once for a team" {
+    publish <<<'sdist native 1.0 app2'
+    kiln init --template python
+    kiln add libzlib
+    run -0 kiln add --pypi native
+    assert_contains "$output" "native 1.0 will be built from source"
+    jq -e .pypi.packages.native.build.packages.setuptools.sha256 kiln.lock
+    kiln install
+    assert_equal "$(python -c 'import app2, native; print(native.zlib)')" \
+        "$(jq -r .conda.packages.libzlib.version kiln.lock)"
+    assert_contains "$(python -c 'import native; print(open("/proc/self/maps").read())' | grep libz.so)" \
+        "$PWD/.kiln/envs/default/lib/"
+    kiln build locked.pypi.native.wheel --rebuild --no-link
+
+    kiln copy --to "file://$BATS_TEST_TMPDIR/cache" locked.pypi.native.unpacked
+    run -0 kiln build locked.pypi.native.unpacked --no-link --store "$BATS_TEST_TMPDIR/theirs" \
+        --substituters "file://$BATS_TEST_TMPDIR/cache" --no-require-sigs
+    assert_lacks "$output" "building '"
+}
+
+@test "a Git dependency stays at its commit until it is updated" {
+    package ../upstream remote
+    commit() { git -C ../upstream add . && git -C ../upstream -c user.name=a -c user.email=a@b commit -qm one; }
+    git init -q -b main ../upstream && commit
+    kiln init --template python
+    kiln add --pypi "remote @ git+file://$(realpath ../upstream)@main"
+    assert_equal "$(jq -r .pypi.packages.remote.rev kiln.lock)" "$(git -C ../upstream rev-parse HEAD)"
+    sed -i s/first/second/ ../upstream/remote.py && commit
+    kiln add --pypi app2
+    kiln install
+    assert_equal "$(python -c 'import remote; remote.main()')" first
+    kiln lock --update remote
+    assert_equal "$(python -c 'import remote; remote.main()')" second
+}
+
+@test "the project is editable, and a folder that it depends on is built" {
+    package . mine 'dependencies = ["app2"]' 'scripts.mine = "mine:main"' '[tool.setuptools]' 'py-modules = ["mine"]'
+    package libs/part part
+    kiln init
+    kiln install
+    assert_equal "$(.kiln/envs/default/bin/mine)" first
+    kiln add --pypi ./libs/part
+    assert_contains "$(<pyproject.toml)" 'part = { path = "libs/part" }'
+    sed -i s/first/second/ mine.py libs/part/part.py
+    assert_equal "$(.kiln/envs/default/bin/mine) $(python -c 'import part; part.main()')" "second first"
+    assert_equal "$(kiln develop -c python -c 'import part; part.main()')" second
+    kiln remove part
+    run -1 python -c 'import part'
+    assert_equal "$(kiln develop --hermetic -c python -Ic 'import app2, mine; print(app2.version)')" 1.0
+}
+
+@test "a setup.py alone is a project, and a one-off shell takes wheels" {
+    echo 'from setuptools import *; setup(name="old", version="3", py_modules=["old"], install_requires=["app2"])' >setup.py
+    touch old.py
+    assert_equal "$(kiln shell --pypi app2 -c python -c 'import app2; print(app2.version)')" 1.0
+    kiln init
+    assert_equal "$(kiln develop -c python -Ic 'import app2, old; print(old.__file__)')" "$PWD/old.py"
+}
