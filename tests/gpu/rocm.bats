@@ -19,7 +19,7 @@ fixture() {
 # from the code object itself, not from its label in the bundle.
 amd_targets() {
     local bundler bundle=$BATS_TEST_TMPDIR/bundle code=$BATS_TEST_TMPDIR/code entry hip
-    hip=$(PACKAGES='' package rocm.hip)
+    hip=$(PACKAGES='' package "${HIP:-rocm.hip}")
     bundler=(in_store "$hip/bin/clang-offload-bundler" --type=o "--input=$bundle")
     objcopy -O binary --only-section=.hip_fatbin "$1" "$bundle"
     for entry in $("${bundler[@]}" --list | grep amdgcn); do
@@ -53,9 +53,17 @@ runs_or_finds_no_gpu() {
     runs_or_finds_no_gpu examples.hip-saxpy "${release[@]}"
 }
 
+@test "hip-saxpy on 6.4 holds code for gfx1201, and rebuilds identically" {
+    local saxpy release=(--argstr rocmVersion 6.4 --arg gpuTargets '[ "gfx1201" ]')
+    saxpy=$(package examples.hip-saxpy "${release[@]}")
+    package examples.hip-saxpy "${release[@]}" --rebuild
+    assert_equal "$(HIP='rocm."6.4".hip' amd_targets "$KILN_STORE$saxpy/bin/hip-saxpy" saxpy)" gfx1201
+    runs_or_finds_no_gpu examples.hip-saxpy "${release[@]}"
+}
+
 @test "its closure holds no compiler, header or build tool" {
     local release path
-    for release in 5.2 5.7; do
+    for release in 5.2 5.7 6.4; do
         for path in $(kiln path-info --recursive "$(package examples.hip-saxpy --argstr rocmVersion $release)"); do
             run find "$KILN_STORE$path" -name 'clang*' -o -name 'hipcc*' -o -name 'ld.lld*' -o -name '*.h' -o -name perl
             assert_equal "$output" ""
@@ -65,7 +73,7 @@ runs_or_finds_no_gpu() {
 
 @test "-g -fgpu-rdc over two files and an archive is reproducible, and links what GCC built" {
     local release program
-    for release in 5.2 5.7; do
+    for release in 5.2 5.7 6.4; do
         program=$(fixture $release separate)/bin/separate
         fixture $release separate --rebuild
         assert_equal "$(amd_targets "$KILN_STORE$program" doubling)" gfx90a
@@ -75,11 +83,11 @@ runs_or_finds_no_gpu() {
 
 @test "rocm-cmake, rocPRIM and rocSPARSE serve a CMake project" {
     local release library
-    for release in 5.2 5.7; do
+    for release in 5.2 5.7 6.4; do
         library=$(fixture $release libraries)
         fixture $release libraries --rebuild
         assert_equal "$(amd_targets "$KILN_STORE$library/lib/libscan.so" scan)" "gfx908 gfx90a:xnack-"
-        assert_contains "$(closure "$library")" librocsparse0
+        assert_contains "$(closure "$library")" librocsparse
         assert_lacks "$(closure "$library")" -dev
     done
 }
@@ -87,6 +95,7 @@ runs_or_finds_no_gpu() {
 @test "every target that a release lists compiles" {
     fixture 5.2 everyTarget
     fixture 5.7 everyTarget
+    fixture 6.4 everyTarget
 }
 
 @test "one gpuTargets serves both vendors in one build" {
@@ -104,7 +113,7 @@ runs_or_finds_no_gpu() {
     run ! package examples.hip-saxpy --arg gpuTargets '[ "gfx942" ]' --argstr rocmVersion 5.2
     assert_contains "$output" "cannot build for gfx942"
     local release
-    for release in 5.2 5.7; do
+    for release in 5.2 5.7 6.4; do
         run ! fixture $release native
         assert_contains "$output" "use gpuTargets"
         run ! fixture $release withoutHipcc

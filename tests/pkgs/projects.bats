@@ -178,6 +178,21 @@ LIST
     assert_contains "$output" "is not signed"
 }
 
+@test "an expired Debian index is taken only if the machine's apt would take it" {
+    publish_debian
+    local suite=$REGISTRIES/debian/dists/trixie
+    sed '1i Valid-Until: Sat, 01 Jan 2000 00:00:00 UTC' "$suite/Release" | sed '/^Date:/d; 1i Date: Fri, 31 Dec 1999 00:00:00 UTC' |
+        gpg --quiet --yes --clearsign --output "$suite/InRelease"
+    kiln init
+    export APT_CONFIG=$BATS_TEST_TMPDIR/apt.conf
+    echo 'Dir::Etc { Main /dev/null; Parts /dev/null; };' >"$APT_CONFIG"
+    run -1 kiln add --debian jay "${KEYRING[@]}"
+    assert_contains "$output" "is expired"
+    echo 'Acquire::Check-Valid-Until no;' >>"$APT_CONFIG"
+    kiln add --debian jay "${KEYRING[@]}"
+    assert_locked debian "jay=1:1.6-2 libjay1=1.0~rc1 mawk=1.3"
+}
+
 @test "locking restores a dependency that a merge lost" {
     kiln init
     kiln add tool

@@ -5,6 +5,20 @@
 
 [[ $1 != -cc1* ]] || exec '@clang@' "$@"
 
+# As GCC does in a build: see ../gcc/default.nix.
+if [[ ${NIX_BUILD_TOP-} ]]; then
+  kept=()
+  for argument; do
+    case $argument in
+      -march=native | -mtune=native | -mcpu=native)
+        echo "clang: note: a build ignores $argument. Name a processor, as in -march=x86-64-v3" >&2
+        ;;
+      *) kept+=("$argument") ;;
+    esac
+  done
+  set -- "${kept[@]}"
+fi
+
 is_hip='' has_input='' has_targets='' links=1 previous=''
 for argument; do
   case $argument in

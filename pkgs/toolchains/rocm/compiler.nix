@@ -23,7 +23,8 @@ let
     "libamdhip64-[0-9]+"
     "libamd-comgr[0-9]+"
     "libhsa-runtime64-[0-9]+"
-  ];
+  ]
+  ++ map debian.named (during ">=6" [ "libhiprtc[0-9]+" ]);
   runtimePath = lib.concatStringsSep ":" (
     map (path: "${path}/${folder}") [ libc (debian.named "libstdc[+][+]6") ] ++ [ driverFolder ]
   );
@@ -35,13 +36,22 @@ let
       clang = "@out@/${llvm}/bin/${driver}";
       deviceLibraries = "@out@/amdgcn/bitcode";
     };
-  perlTool =
-    tool:
-    lib.readTemplate ./perl-tool.bash {
-      inherit bash coreutils perl tool;
-      file = debian.named "file";
-      magic = debian.named "libmagic-mgc";
-    };
+  # Before ROCm 6 these are Perl scripts, and hipcc asks `file` about the members of a static library.
+  tool =
+    name:
+    lib.readTemplate ./tool.bash { inherit bash; }
+    + (
+      if lib.satisfies version ">=6" then
+        ''
+          exec '@out@/libexec/${name}' "$@"
+        ''
+      else
+        ''
+          export PATH=''${PATH:+$PATH:}'${coreutils}/bin:${debian.named "file"}/bin'
+          export MAGIC='${debian.named "libmagic-mgc"}/lib/file/magic.mgc'
+          LC_ALL=C exec '${perl}/bin/perl' -I '@out@/bin' '@out@/bin/${name}.pl' "$@"
+        ''
+    );
   llvmTools = lib.splitString " " (
     "clang-offload-bundler ld.lld llvm-ar llvm-nm llvm-objcopy llvm-objdump llvm-ranlib llvm-readelf"
   );
@@ -72,14 +82,21 @@ let
       "libamd-comgr-dev"
       "libhsa-runtime-dev"
     ];
-    dependencies = debian.closureOf [
-      "libclang-cpp.*"
-      "libcurl.*"
-      "libpfm[0-9]+"
-      "libamdhip64-[0-9]+"
-      "libhiprtc-builtins[0-9]+"
-    ];
-    moves = [
+    dependencies = debian.closureOf (
+      [
+        "libclang-cpp.*"
+        "libcurl.*"
+        "libpfm[0-9]+"
+        "libamdhip64-[0-9]+"
+        "libhiprtc-builtins[0-9]+"
+      ]
+      ++ during ">=6" [ "libhiprtc[0-9]+" ]
+    );
+    moves = during ">=6" [
+      { "bin/hipcc" = "libexec/hipcc"; }
+      { "bin/hipconfig" = "libexec/hipconfig"; }
+    ]
+    ++ [
       { "bin/hip*.p[lm]" = true; }
       { bin = null; }
       { "lib/clang" = null; }
@@ -91,8 +108,8 @@ let
       lib.genAttrs [ "bin/clang" "bin/cc" ] (_: clang "clang")
       // lib.genAttrs [ "bin/clang++" "bin/c++" "bin/clang++-${llvmVersion}" ] (_: clang "clang++")
       // {
-        "bin/hipcc" = perlTool "hipcc";
-        "bin/hipconfig" = perlTool "hipconfig";
+        "bin/hipcc" = tool "hipcc";
+        "bin/hipconfig" = tool "hipconfig";
         "bin/rocm_agent_enumerator" = lib.readTemplate ./enumerator.bash { inherit bash; };
         "libexec/ld" = lib.readTemplate ../gcc/ld.bash {
           inherit bash runtimePath;
@@ -111,7 +128,7 @@ let
     };
 
     edits =
-      during ">=5.7" [
+      during "5.7" [
         (relocateTargets "hip")
         (relocateTargets "hip-lang")
         (editCMake "AMDDeviceLibs/AMDDeviceLibsConfig" ''"/usr/'' ''"@out@/'')

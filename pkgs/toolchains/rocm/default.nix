@@ -6,4 +6,5 @@ in
 {
   "5.2" = fromDebian ../../locks/rocm-5.2.lock;
   "5.7" = fromDebian ../../locks/rocm-5.7.lock;
+  "6.4" = fromDebian ../../locks/rocm-6.4.lock;
 }

@@ -7,7 +7,7 @@
 }:
 let
   debian = import ./debian.nix lib locked;
-  version = debian.upstreamVersion locked.hipcc;
+  version = debian.upstreamVersion locked.libamdhip64-dev;
   release = {
     toolchain = "ROCm";
     inherit version;
@@ -106,6 +106,6 @@ in
     description = "Sparse linear algebra on AMD GPUs";
     development = locked.librocsparse-dev;
     runtime = debian.named "librocsparse[0-9]+";
-    names = [ "librocsparse.so.0" "librocsparse.so.0.1" ];
+    names = map (number: "librocsparse.so.${number}") (if lib.satisfies version ">=6" then [ "1" "1.0" ] else [ "0" "0.1" ]);
   };
 }

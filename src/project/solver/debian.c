@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "src/project/solver/solver_run.h"
+#include "store/fetch/host_config/host_config.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
 #include "store/util/map.h"
@@ -26,13 +27,16 @@ static bool link_keyring(const struct solver_run *run, struct error *error)
            file_replace_link(AT_FDCWD, link, keyring, error);
 }
 
-/* Nothing of the machine's own apt is read, and none of its hooks runs. */
+/* Of the machine's own apt, only the mirror and the check of expiry count. None of its hooks runs.
+ */
 static bool configure(struct solver_run *run, const char *suite, struct error *error)
 {
     AUTO_FREE char *state = path_join(run->cache, suite);
     AUTO_FREE char *lists = path_join(state, "lists/partial");
     AUTO_FREE char *archives = path_join(state, "archives/partial");
-    if (!link_keyring(run, error) || !directory_create(AT_FDCWD, lists, 0700, error) ||
+    bool checks_expiry = true;
+    if (!host_config_apt_checks_expiry(&checks_expiry, error) || !link_keyring(run, error) ||
+        !directory_create(AT_FDCWD, lists, 0700, error) ||
         !directory_create(AT_FDCWD, archives, 0700, error))
         return false;
     AUTO_BUFFER sources = {0}, settings = {0};
@@ -46,6 +50,8 @@ static bool configure(struct solver_run *run, const char *suite, struct error *e
                   "  Sandbox::User root; Update::Error-Mode any; };\n"
                   "Acquire::Languages none; Debug::NoLocking true;\n",
                   run->scratch, run->scratch, state, state);
+    if (!checks_expiry)
+        buffer_append_text(&settings, "Acquire::Check-Valid-Until false;\n");
     const struct fetch_settings *fetch = &run->solve->invocation->settings.fetch;
     if (fetch->stalled_download_timeout)
         buffer_format(&settings, "Acquire::http::Timeout %" PRIu64 ";\n",

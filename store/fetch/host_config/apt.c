@@ -103,3 +103,17 @@ bool host_config_apt_route(struct host_route *route, struct error *error)
     }
     return true;
 }
+
+bool host_config_apt_checks_expiry(bool *checks, struct error *error)
+{
+    /* Either setting turns it off. */
+    const char *arguments[] = {"apt-config", "shell",
+                               "until",      "Acquire::Check-Valid-Until/b",
+                               "date",       "Acquire::Check-Date/b",
+                               NULL};
+    AUTO_BUFFER output = {0};
+    if (!host_config_ask(arguments, &output, error))
+        return false;
+    *checks = !strstr(buffer_text(&output), "='false'");
+    return true;
+}

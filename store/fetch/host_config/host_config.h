@@ -14,6 +14,10 @@ bool host_config_conda_addresses(const char *channel, struct strings *addresses,
 /* `archive` is "debian" or "debian-security". */
 bool host_config_apt_addresses(const char *archive, struct strings *addresses, struct error *error);
 
+/* Whether the machine's apt refuses an index that has expired. Users of a snapshot turn that off.
+ */
+bool host_config_apt_checks_expiry(bool *checks, struct error *error);
+
 /* With pip's `no-index`, its `find-links` are the addresses, each after FLAT_INDEX. If nothing on
  * the machine knows the main index, DEFAULT_INDEX holds its place. */
 #define DEFAULT_INDEX "default"

@@ -1,0 +1,6 @@
+{
+  requests = {
+    debianSuite = "forky";
+    debian = [ "hipcc" "librocprim-dev" "librocsparse-dev" "rocm-cmake" ];
+  };
+}
