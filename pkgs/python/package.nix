@@ -66,6 +66,7 @@ let
           frontEnd
         ];
       configSettingFlags = lib.concatLists (lib.mapAttrsToList settingFlags configSettings);
+      recordUpdater = ./update_record.py;
       pythonInterpreter = lib.getExe python;
       inherit (python) sitePackages;
       passthru = {

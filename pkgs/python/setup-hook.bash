@@ -12,6 +12,10 @@ interpreterInputs=("${pythonInterpreter%/bin/*}") portableOutput=$dist
 # What is tested is what was installed.
 [[ -v phases ]] || phases=(unpack patch configure build install fixup imports ${doCheck:+check} ${doInstallCheck:+installCheck})
 
+# Stripping, and each other step of fixup, changes what RECORD describes.
+# shellcheck disable=SC2016 # The hook expands it.
+addHook postFixup 'python "$recordUpdater" "$out/$sitePackages" "$dist"'
+
 configurePhase() {
   :
 }
@@ -52,11 +56,8 @@ checkPhase() {
 }
 
 installPhase() {
-  local record
   python -m wheel unpack --dest unpacked-wheel built-wheel/*.whl
   mv unpacked-wheel/* "$dist"
-  # scikit-build-core lists licence files in the order of their folder.
-  for record in "$dist"/*.dist-info/RECORD; do LC_ALL=C sort -o "$record" "$record"; done
   python -m installer --prefix "$out" --compile-bytecode 0 built-wheel/*.whl
   # The installer names the interpreter that it runs on, whose prefix holds the build's tools.
   [[ ! -d $out/bin ]] || sed -i "1s|^#!$NIX_STORE/.*/bin/python.*|#!$pythonInterpreter|" "$out"/bin/*

@@ -42,6 +42,14 @@ wheel_of() {
     assert_contains "$(unzip -p "$wheel" '*/METADATA')" "Version: 2.0.dev7"
 }
 
+# bats test_tags=quick
+@test "RECORD describes the installed files, after they are stripped" {
+    cd "$KILN_STORE$(probe plain)"/lib/python3.12/site-packages
+    local library=(probe.*.so) digest
+    digest=$(sha256sum "${library[0]}" | cut -c -64 | tr a-f A-F | basenc --decode --base16 | basenc --base64url)
+    assert_contains "$(cat ./*.dist-info/RECORD)" "${library[0]},sha256=${digest%=},$(stat -c %s "${library[0]}")"
+}
+
 @test "a wheel that would need the store is refused, with the file and the path" {
     run -100 probe namesTheStore.wheels
     assert_contains "$output" "probe.cpython-312-x86_64-linux-gnu.so names /nix/store/"
