@@ -12,10 +12,13 @@
 #include "store/view/view.h"
 
 struct doctor_flags {
+    bool gpu;
     bool json;
 };
 
 static const struct flag doctor_flags_table[] = {
+    {"gpu", 0, FLAG_SWITCH, offsetof(struct doctor_flags, gpu),
+     .help = "run a kernel on each NVIDIA GPU, and check its result"},
     {"json", 0, FLAG_SWITCH, offsetof(struct doctor_flags, json),
      .help = "print the findings as JSON"},
     {0},
@@ -146,7 +149,7 @@ static bool run(struct invocation *invocation, struct error *error)
         examine_sandbox(store, invocation->settings.build.sandbox_choice, diagnosis);
         examine_view(invocation, &driver, diagnosis);
     }
-    doctor_examine_nvidia(invocation, &driver, diagnosis);
+    doctor_examine_nvidia(invocation, &driver, flags->gpu, diagnosis);
     doctor_examine_amd(diagnosis);
 
     if (flags->json)
@@ -160,10 +163,12 @@ static bool run(struct invocation *invocation, struct error *error)
 const struct command command_doctor = {
     .name = "doctor",
     .summary = "check that this machine can sandbox builds and run GPU code",
-    .description = "Tries the store, the sandbox and the GPU drivers, and says what this host\n"
-                   "gets and how to fix what fails.\n"
-                   "The exit status is 1 if there is a problem; having no GPU is not one.",
+    .description =
+        "Tries the store, the sandbox and the GPU drivers, and says what this host\n"
+        "gets and how to fix what fails.\n"
+        "The exit status is 1 if there is a problem; having no GPU is one only with --gpu.",
     .examples = "kiln doctor\n"
+                "kiln doctor --gpu\n"
                 "kiln doctor --json",
     .flags = doctor_flags_table,
     .flags_size = sizeof(struct doctor_flags),

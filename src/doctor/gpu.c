@@ -1,62 +1,53 @@
 #include "src/doctor/gpu.h"
 
-#include "lang/eval/force.h"
-#include "src/resolve/evaluation.h"
+#include "src/resolve/cuda_releases.h"
 #include "store/gpu/driver_fit.h"
 #include "store/gpu/driver_probe.h"
 #include "store/util/buffer.h"
 #include "store/util/text.h"
 
-static void read_releases(void *releases)
+/* A driver that is too old for some releases is a problem only if it runs none. */
+static void judge_release(const char *release, int supported, bool runs_any, json_t *diagnosis)
 {
-    const struct string *names = force_string(
-        evaluation_load_expression("toString (builtins.attrNames (import <kiln> { }).cuda)"));
-    strings_add_words(releases, (struct slice){names->bytes, names->length});
-}
-
-/* "12.4" is 12040, as the driver counts. Any other text is 0. */
-static int cuda_number(const char *release)
-{
-    struct slice major_text, minor_text;
-    uint64_t major, minor;
-    if (!slice_cut(slice_of(release), '.', &major_text, &minor_text) ||
-        !slice_to_unsigned(major_text, &major) || !slice_to_unsigned(minor_text, &minor))
-        return 0;
-    return (int)(major * 1000 + minor * 10);
-}
-
-static void judge_release(const char *release, int supported, json_t *diagnosis)
-{
-    int needed = cuda_number(release);
-    if (needed == 0)
-        return;
+    int needed = cuda_release_number(release);
     AUTO_FREE char *check = text_format("cuda %s", release);
     AUTO_ERROR error = {0};
     if (supported >= needed) {
         diagnosis_add(diagnosis, check, VERDICT_OK, "the driver is new enough");
-        return;
+    } else if (supported / 1000 == needed / 1000) {
+        error_set(&error,
+                  "the driver is older: code for its GPU runs, but PTX and newer calls do not");
+        error_hint(&error, "name this GPU in gpuTargets, or upgrade the driver");
+        diagnosis_add_error(diagnosis, check, VERDICT_WARNING, &error);
+    } else {
+        error_set(&error, "the driver is too old");
+        error_hint(&error, "upgrade the driver%s", runs_any ? " to use this release" : "");
+        diagnosis_add_error(diagnosis, check, runs_any ? VERDICT_ABSENT : VERDICT_PROBLEM, &error);
     }
-    bool same_major = supported / 1000 == needed / 1000;
-    error_set(&error, "%s",
-              same_major
-                  ? "the driver is older: code for its GPU runs, but PTX and newer calls do not"
-                  : "the driver is too old");
-    error_hint(&error, "%supgrade the driver",
-               same_major ? "name this GPU in gpuTargets, or " : "");
-    diagnosis_add_error(diagnosis, check, same_major ? VERDICT_WARNING : VERDICT_PROBLEM, &error);
 }
 
 static void judge_releases(struct invocation *invocation, int supported, json_t *diagnosis)
 {
-    AUTO_STRINGS releases = {0};
+    AUTO_JSON *releases = NULL;
     AUTO_ERROR error = {0};
-    const struct evaluation_flags flags = {.read_only = true, .impure = true};
-    if (!evaluation_run(invocation, &flags, read_releases, &releases, &error)) {
-        error_context(&error, "cannot list the pinned releases");
+    if (!cuda_releases_list(invocation, &releases, &error))
         diagnosis_add_error(diagnosis, "cuda", VERDICT_WARNING, &error);
+    bool runs_any = false;
+    JSON_EACH_MEMBER (release, targets, releases) {
+        runs_any |= cuda_release_number(release) / 1000 <= supported / 1000;
+        judge_release(release, supported, runs_any, diagnosis);
     }
-    VECTOR_EACH (release, &releases)
-        judge_release(*release, supported, diagnosis);
+}
+
+static void add_kernels(const struct driver_report *report, json_t *diagnosis)
+{
+    for (size_t i = 0; i < report->faults.count; i++) {
+        const char *fault = report->faults.items[i];
+        diagnosis_add(diagnosis, "kernel", *fault ? VERDICT_PROBLEM : VERDICT_OK, "GPU %zu: %s", i,
+                      *fault ? fault : "a kernel ran, and its result is right");
+    }
+    if (report->faults.count == 0)
+        diagnosis_add(diagnosis, "kernel", VERDICT_PROBLEM, "there is no NVIDIA GPU to run one on");
 }
 
 static void add_gpus(const struct driver_report *report, json_t *diagnosis)
@@ -66,9 +57,10 @@ static void add_gpus(const struct driver_report *report, json_t *diagnosis)
 }
 
 void doctor_examine_nvidia(struct invocation *invocation, const struct driver *driver,
-                           json_t *diagnosis)
+                           bool runs_kernel, json_t *diagnosis)
 {
     AUTO_ERROR error = {0};
+    AUTO_DRIVER_REPORT report = {0};
     if (!driver->cuda) {
         bool directed = invocation->settings.build.driver_path.count;
         error_set(&error, "no NVIDIA driver: there is no " DRIVER_CUDA_LIBRARY "%s",
@@ -78,10 +70,11 @@ void doctor_examine_nvidia(struct invocation *invocation, const struct driver *d
                    "folder in driver-path");
         diagnosis_add_error(diagnosis, "nvidia", directed ? VERDICT_PROBLEM : VERDICT_ABSENT,
                             &error);
+        if (runs_kernel)
+            add_kernels(&report, diagnosis);
         return;
     }
-    AUTO_DRIVER_REPORT report = {0};
-    bool works = driver_probe_nvidia(driver, &report, &error);
+    bool works = (runs_kernel ? driver_prove_nvidia : driver_probe_nvidia)(driver, &report, &error);
     AUTO_BUFFER detail = {0};
     buffer_format(&detail, "driver%s%s at %s", report.release ? " " : "",
                   report.release ? report.release : "", driver->cuda);
@@ -93,6 +86,8 @@ void doctor_examine_nvidia(struct invocation *invocation, const struct driver *d
     if (!works)
         diagnosis_add_error(diagnosis, "gpu", VERDICT_PROBLEM, &error);
     add_gpus(&report, diagnosis);
+    if (runs_kernel)
+        add_kernels(&report, diagnosis);
     if (!driver_check_glibc(driver, NULL, &error))
         diagnosis_add_error(diagnosis, "glibc", VERDICT_PROBLEM, &error);
     if (report.cuda_version)

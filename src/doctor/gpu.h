@@ -5,5 +5,5 @@
 #include "store/gpu/driver.h"
 
 void doctor_examine_nvidia(struct invocation *invocation, const struct driver *driver,
-                           json_t *diagnosis);
+                           bool runs_kernel, json_t *diagnosis);
 void doctor_examine_amd(json_t *diagnosis);

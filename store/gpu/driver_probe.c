@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "store/gpu/driver_kernel.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -29,8 +30,24 @@ struct probe_results {
     int status; /* of cuInit */
     char status_text[128];
     int gpu_count;
-    char gpus[GPU_LIMIT][160];
+    struct {
+        char name[128];
+        int major, minor;
+        char fault[256];
+    } gpus[GPU_LIMIT];
+    bool wants_kernels; /* the parent's question */
+    int kernel_count;   /* of the GPUs that have been given one */
 };
+
+static void run_kernel(void *library, int device, struct probe_results *answers)
+{
+    char *fault = answers->gpus[answers->kernel_count++].fault;
+    size_t size = sizeof answers->gpus->fault;
+    AUTO_ERROR error = {0};
+    snprintf(fault, size, "the driver did not return");
+    alarm(PATIENCE_SECONDS);
+    snprintf(fault, size, "%s", driver_kernel_run(library, device, &error) ? "" : error.message);
+}
 
 static void ask_for_gpus(void *library, struct probe_results *answers)
 {
@@ -40,14 +57,12 @@ static void ask_for_gpus(void *library, struct probe_results *answers)
     int device;
     while (get && get_name && get_attribute && answers->gpu_count < GPU_LIMIT &&
            get(&device, answers->gpu_count) == 0) {
-        char name[128] = "";
-        int major = 0;
-        int minor = 0;
-        get_name(name, sizeof name - 1, device);
-        get_attribute(&major, CAPABILITY_MAJOR, device);
-        get_attribute(&minor, CAPABILITY_MINOR, device);
-        snprintf(answers->gpus[answers->gpu_count++], sizeof *answers->gpus, "%s (sm_%d%d)", name,
-                 major, minor);
+        int index = answers->gpu_count++;
+        get_name(answers->gpus[index].name, sizeof answers->gpus->name - 1, device);
+        get_attribute(&answers->gpus[index].major, CAPABILITY_MAJOR, device);
+        get_attribute(&answers->gpus[index].minor, CAPABILITY_MINOR, device);
+        if (answers->wants_kernels)
+            run_kernel(library, device, answers);
     }
 }
 
@@ -73,8 +88,9 @@ static void ask(const char *path, struct probe_results *answers)
 static bool judge(const struct probe_results *answers, int ending, struct error *error)
 {
     if (WIFSIGNALED(ending))
-        return error_set(error, "the driver %s when asked for its GPUs",
-                         WTERMSIG(ending) == SIGALRM ? "hung" : "crashed");
+        return error_set(error, "the driver %s %s",
+                         WTERMSIG(ending) == SIGALRM ? "hung" : "crashed",
+                         answers->kernel_count ? "on a kernel" : "when asked for its GPUs");
     if (answers->load_failure[0]) {
         error_set(error, "the driver does not load: %s", answers->load_failure);
         return error_hint(error, "reinstall it");
@@ -101,14 +117,15 @@ static char *nvidia_release(const char *library)
     return numbered ? slice_copy(name) : NULL;
 }
 
-bool driver_probe_nvidia(const struct driver *driver, struct driver_report *report,
-                         struct error *error)
+static bool probe(const struct driver *driver, bool wants_kernels, struct driver_report *report,
+                  struct error *error)
 {
     report->release = nvidia_release(driver->cuda);
     struct probe_results *answers =
         mmap(NULL, sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (answers == MAP_FAILED)
         return error_system(error, "cannot map memory");
+    answers->wants_kernels = wants_kernels;
     pid_t child = fork();
     if (child == 0) {
         alarm(PATIENCE_SECONDS);
@@ -120,10 +137,28 @@ bool driver_probe_nvidia(const struct driver *driver, struct driver_report *repo
                      ? judge(answers, ending, error)
                      : error_system(error, "cannot start a process");
     report->cuda_version = answers->version;
-    for (int i = 0; i < answers->gpu_count; i++)
-        strings_add(&report->gpus, answers->gpus[i]);
+    for (int i = 0; i < answers->gpu_count; i++) {
+        char *target = text_format("sm_%d%d", answers->gpus[i].major, answers->gpus[i].minor);
+        strings_add_owned(&report->gpus, text_format("%s (%s)", answers->gpus[i].name, target));
+        strings_add_owned(&report->targets, target);
+        if (i < answers->kernel_count)
+            strings_add(&report->faults, answers->gpus[i].fault);
+    }
+    strings_make_set(&report->targets);
     munmap(answers, sizeof *answers);
     return works;
+}
+
+bool driver_probe_nvidia(const struct driver *driver, struct driver_report *report,
+                         struct error *error)
+{
+    return probe(driver, false, report, error);
+}
+
+bool driver_prove_nvidia(const struct driver *driver, struct driver_report *report,
+                         struct error *error)
+{
+    return probe(driver, true, report, error);
 }
 
 /* A node states gfx90a as 90010. Those of processors state 0. */
@@ -164,5 +199,7 @@ void driver_report_free(struct driver_report *report)
 {
     free(report->release);
     strings_free(&report->gpus);
+    strings_free(&report->targets);
+    strings_free(&report->faults);
     *report = (struct driver_report){0};
 }

@@ -322,12 +322,27 @@ SCRIPT
     MOCK_CUDA_VERSION=12020 run -0 kiln doctor
     assert_contains "$output" "ok       cuda 12.2"
     assert_contains "$output" "warning  cuda 12.4"
+    assert_contains "$output" "absent   cuda 13.2"
     MOCK_CUDA_VERSION=11080 run -1 kiln doctor
     assert_contains "$output" "problem  cuda 12.2"
     MOCK_CUDA_STATUS=803 run -1 kiln doctor
     assert_contains "$output" "the next reboot"
     MOCK_CUDA_STATUS=-1 run -1 kiln doctor
     assert_contains "$output" "the driver crashed"
+}
+
+@test "doctor --gpu runs a kernel, and checks every element of its result" {
+    export KILN_DRIVER_PATH=$PWD/lib
+    install_driver lib
+    run -0 kiln doctor --gpu
+    assert_contains "$output" "ok       kernel     GPU 0: a kernel ran"
+    MOCK_CUDA_IDLE_THREADS=1 run -1 kiln doctor --gpu
+    assert_contains "$output" "problem  kernel     GPU 0: element 16383 of the result"
+    MOCK_CUDA_KERNEL_STATUS=700 run -1 kiln doctor --gpu
+    assert_contains "$output" "cuCtxSynchronize fails with error 700"
+    MOCK_CUDA_KERNEL_STATUS=700 run -0 kiln doctor
+    MOCK_CUDA_STATUS=100 run -1 kiln doctor --gpu
+    assert_contains "$output" "there is no NVIDIA GPU to run one on"
 }
 
 @test "doctor reports AMD's GPUs" {
