@@ -6,6 +6,8 @@
   cudaVersion ? "12.4",
   # Likewise for `rocm.hipcc`.
   rocmVersion ? "5.7",
+  # Likewise for `gcc`, which is every package's compiler, and nvcc's.
+  gccVersion ? "12",
   # Likewise for `python`.
   pythonVersion ? "3.12",
   # The GPUs that every package is built for; null leaves each with its own default.
@@ -50,10 +52,12 @@ let
       inherit (self.stdenv) mkEnvironment mkShell runCommand runTest;
 
       glibc = callPackage ./toolchains/gcc/glibc.nix { };
-      gcc = callPackage ./toolchains/gcc { };
+      gcc = callPackage ./toolchains/gcc { inherit gccVersion; };
       gfortran = self.gcc.override { fortran = true; };
       cuda = lib.selectRelease "CUDA" cudaVersion (lib.callWith self ./toolchains/cuda);
       cudaFromManifest = lib.callWith self ./toolchains/cuda/redist.nix;
+      lockedCuda = lib.callWith self ./toolchains/cuda/locked.nix;
+      inherit (self.lockedCuda) cudaFromLock;
       rocm = lib.selectRelease "ROCm" rocmVersion (lib.callWith self ./toolchains/rocm);
       inherit (lib.callWith self ./toolchains/llvm.nix) lld llvm mlir;
       vulkan = lib.callWith self ./toolchains/vulkan.nix;

@@ -145,6 +145,7 @@ rec {
     in
     prefix
     // {
+      inherit linked;
       environment = lib.mergeAttrsList (builtins.catAttrs "environment" linked) // { CONDA_PREFIX = prefix; };
       setupHook = ./activate.bash;
     };

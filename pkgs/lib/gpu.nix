@@ -14,6 +14,11 @@ lib: rec {
   # Build tools ask these where the CUDA toolkit is.
   cudaHomeVariables = [ "CUDA_HOME" "CUDA_PATH" "CUDA_ROOT" "CUDAToolkit_ROOT" ];
 
+  # NVIDIA's wheel of a part, such as "cublas", in a set by name; or null.
+  cudaWheel =
+    wheels: part:
+    wheels."nvidia-${part}" or wheels."nvidia-${part}-cu13" or wheels."nvidia-${part}-cu12" or wheels."nvidia-${part}-cu11" or null;
+
   gpuTargetsOf =
     vendor: targets:
     if builtins.isList targets then
@@ -22,7 +27,8 @@ lib: rec {
       throw ''gpuTargets must be a list, as in [ "sm_80" "gfx90a" ]'';
 
   # The variables that make `compiler` build `package` for its share of `targets`.
-  # A compiler describes itself with gpuCompiler = { vendor; targets; environment = targets: { }; }.
+  # A compiler describes itself with gpuCompiler = { vendor; targets; environment = targets: { }; },
+  # and perhaps an `example` of a target and `needsTargets = false`.
   gpuEnvironment =
     package: targets: compiler:
     let
@@ -32,10 +38,12 @@ lib: rec {
       withoutFeatures = target: builtins.head (lib.splitString ":" target);
       unknown = lib.filter (target: !lib.elem (withoutFeatures target) supported) chosen;
     in
-    if chosen == [ ] then
+    if chosen == [ ] && !compiler.gpuCompiler.needsTargets or true then
+      { }
+    else if chosen == [ ] then
       throw ''
         ${package} uses ${compiler.name} but names no target for it.
-        Add, for example, gpuTargets = [ "${lib.last supported}" ];''
+        Add, for example, gpuTargets = [ "${compiler.gpuCompiler.example or (lib.last supported)}" ];''
     else if unknown != [ ] then
       throw ''
         ${package}: ${compiler.name} cannot build for ${toString unknown}.

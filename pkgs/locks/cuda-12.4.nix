@@ -1,17 +1,1 @@
-{
-  requests = {
-    conda = [
-      "cuda-cudart-dev"
-      "cuda-cuobjdump"
-      "cuda-driver-dev"
-      "cuda-nvcc-impl"
-      "cuda-nvml-dev"
-      "cuda-nvrtc-dev"
-      "cuda-version=12.4"
-      "cudnn"
-      "libcublas-dev"
-      "libcusparse-dev"
-      "libnvjitlink-dev=12.4"
-    ];
-  };
-}
+import ../toolchains/cuda/requests.nix "12.4" { }

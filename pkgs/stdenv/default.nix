@@ -14,6 +14,7 @@
   grep,
   gzip,
   linking,
+  lockedCuda,
   make,
   patch,
   patchelf,
@@ -50,7 +51,7 @@ let
   readsEverything = import ./unread.nix { inherit lib mistakes vocabulary; };
   flagWrappersFor = import ../compat/compiler-flags.nix { inherit lib bash unpackArchives; };
   defaultTargets = gpuTargets;
-  resolveInputs = import ./inputs.nix { inherit lib composePrefix; };
+  resolveInputs = import ./inputs.nix { inherit lib composePrefix lockedCuda; };
 
   # A derivation that runs a function of the scripts in ./builder.
   runBuilder =
@@ -286,7 +287,7 @@ let
       inherited = lib.concatMap (kind: lib.concatLists (builtins.catAttrs kind inputsFrom));
       own = kind: lib.concatMap (mistakes.packagesIn name arguments) [ "packages" kind ];
     in
-    {
+    lockedCuda.adoptInShell {
       inherit name gpuTargets meta shellHook;
       # As in Nix, any other argument is a variable.
       env = removeAttrs arguments (lib.attrNames (builtins.functionArgs shellInputs)) // env;

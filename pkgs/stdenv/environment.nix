@@ -3,7 +3,9 @@
 # A package joins it in one of these ways:
 #   locked, or built by kiln   its files, and those of all that it needs, are linked into the prefix
 #   locked and `standalone`    a tool: it gets a folder of its own, and the prefix links to its programs
-#   with `inEnvironment`       as that says: { members; requires; variables; prepend; yieldsTo; }
+#   with `inEnvironment`       as that says: { members; requires; variables; prepend; yieldsTo; }, and also
+#                              `hides`, files to leave out of other packages by their names, and `python`,
+#                              files for Python's folder if there is one
 {
   lib,
   linking,
@@ -52,6 +54,9 @@ let
       ofParts = attribute: builtins.catAttrs attribute (builtins.catAttrs "inEnvironment" parts);
       linked = builtins.partition (package: package ? editable) (linking.withRequired (requested ++ lib.concatLists (ofParts "requires")));
       contents = linking.contentsOf linked.wrong;
+      hidden = lib.mergeAttrsList (ofParts "hides");
+      hideFiles = member: member // lib.optionalAttrs (hidden ? ${member.name}) { moves = map (file: { ${file} = null; }) hidden.${member.name}; };
+      pythonFiles = lib.mergeAttrsList (ofParts "python");
       editables = builtins.catAttrs "editable" linked.right;
       installer = { kind = "text"; name = "kiln"; files."share/kiln/pep517.py" = builtins.readFile ../python/pep517.py; };
 
@@ -68,7 +73,12 @@ let
       contents
       // {
         members =
-          contents.members
+          map hideFiles contents.members
+          ++ lib.optional (contents ? sitePackages && pythonFiles != { }) {
+            kind = "text";
+            name = "kiln";
+            files = lib.mergeAttrsList (lib.mapAttrsToList (file: text: { "${contents.sitePackages}/${file}" = text; }) pythonFiles);
+          }
           ++ lib.optional (editables != [ ]) installer
           ++ lib.uniqueBy builtins.toJSON (
             map (member: member // { yields = true; }) (lib.concatLists (ofParts "members"))

@@ -1,5 +1,5 @@
 # From the dependencies that a package declares to the paths that its build sees.
-{ lib, composePrefix }:
+{ lib, composePrefix, lockedCuda }:
 name: attributes:
 let
   declared =
@@ -22,7 +22,8 @@ let
     ++ onlyIf "doCheck" "checkInputs"
     ++ onlyIf "doInstallCheck" "installCheckInputs"
   );
-  native = propagate "propagatedNativeBuildInputs" (
+  native = lockedCuda.adoptInBuild tools ownHost;
+  tools = propagate "propagatedNativeBuildInputs" (
     declared "nativeBuildInputs" attributes
     ++ declared "depsBuildBuild" attributes
     ++ onlyIf "doCheck" "nativeCheckInputs"

@@ -1,5 +1,6 @@
 # The CUDA releases, and what is built with them. Nothing here needs a GPU.
 load ../support/common
+load ../support/driver
 load ../support/packages
 
 setup_file() {
@@ -14,12 +15,43 @@ fixture() {
     PACKAGES=$BATS_TEST_DIRNAME/cuda.nix package "$@"
 }
 
-@test "12.2: every nvcc case is identical at -j1 and -j8" {
-    package 'cuda."12.2".check'
+@test "every release from conda-forge passes its check, which rebuilds identically" {
+    local lock release
+    for lock in "$PROJECT"/pkgs/locks/cuda-1?.?.lock; do
+        release=${lock##*/cuda-}
+        package "cuda.\"${release%.lock}\".check"
+        package "cuda.\"${release%.lock}\".check" --rebuild
+    done
 }
 
-@test "12.4: every nvcc case is identical at -j1 and -j8" {
-    package 'cuda."12.4".check'
+@test "GCC 13 to 15 serve as nvcc's host compiler" {
+    local major
+    for major in 13 14 15; do
+        assert_equal "$(<"$KILN_STORE$(fixture "compilers.\"$major\"")")" $major
+    done
+}
+
+@test "a locked nvcc builds for gpuTargets, reproducibly, and wins in an environment" {
+    cd "$BATS_TEST_TMPDIR"
+    local registry tools
+    tools=$(package 'cuda."13.2".cuobjdump')
+    for registry in conda pypi; do
+        assert_contains "$(in_store "$tools/bin/cuobjdump" --list-elf "$(fixture locked.$registry.saxpy)")" sm_120
+        fixture locked.$registry.saxpy --rebuild
+        echo "{ shell = (import $BATS_TEST_DIRNAME/cuda.nix { }).locked.$registry.shell; }" >kiln.nix
+        kiln develop --impure -c nvcc "$PROJECT/pkgs/examples/cuda-saxpy/src/saxpy.cu" -o saxpy
+        assert_contains "$(in_store "$tools/bin/cuobjdump" --list-elf saxpy)" sm_120
+        assert_contains "$(kiln develop --impure --hermetic -c nvcc --dryrun -c any.cu 2>&1)" sm_120
+    done
+    fixture locked.pypi.check
+}
+
+@test "ptxas assembles the kernel of doctor --gpu, for the oldest GPU and the newest" {
+    cd "$BATS_TEST_TMPDIR"
+    install_driver lib
+    MOCK_CUDA_PTX=$PWD/kernel.ptx kiln doctor --gpu --driver-path "$PWD/lib"
+    in_store "$(package cuda.nvcc)/bin/ptxas" -arch=sm_50 kernel.ptx -o old.cubin
+    in_store "$(package 'cuda."13.2".nvcc')/bin/ptxas" -arch=sm_120 kernel.ptx -o new.cubin
 }
 
 @test "that check fails on nvcc as NVIDIA ships it" {
@@ -61,9 +93,9 @@ fixture() {
     assert_equal "$(closure "$saxpy" | grep ^cuda | xargs)" "cuda-cudart-12.4.127 cuda-saxpy-1.0"
 }
 
-@test "cuBLAS, cuSPARSE and cuDNN link and load" {
+@test "the libraries link and load" {
     local program
     program=$(fixture libraries)
-    assert_equal "$(in_store "$program/bin/libraries")" "cuBLAS 12, cuSPARSE 12, cuDNN 9"
+    assert_equal "$(in_store "$program/bin/libraries")" $'cuBLAS 12, cuSPARSE 12, cuDNN 9\ncuFFT 11, cuRAND 10, cuSOLVER 11, NCCL 2'
     assert_lacks "$(closure "$program")" -dev
 }

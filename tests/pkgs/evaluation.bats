@@ -55,6 +55,22 @@ write_lock() {
     targets '"sm_80"' "must be a list"
 }
 
+@test "the PTX is that of the newest target that later GPUs can run" {
+    variables() { evaluate "builtins.attrValues (cuda.\"13.2\".nvcc.gpuCompiler.environment [ $1 ])"; }
+    assert_equal "$(variables '"sm_90a" "sm_80" "sm_90"')" '["80-real;90;90a-real","8.0;9.0+PTX;9.0a"]'
+    assert_equal "$(variables '"sm_120" "sm_90" "sm_121f"')" '["90-real;120;121f-real","9.0;12.0+PTX;12.1f"]'
+    assert_equal "$(variables '"sm_100a"')" '["100a-real","10.0a"]'
+}
+
+@test "each CUDA takes the GCCs and the GPUs that its nvcc does" {
+    assert_equal "$(evaluate 'lib.major (override { gccVersion = "14"; }).cuda."12.8".hostCompiler.version')" '"14"'
+    refused '(override { gccVersion = "14"; }).cuda."12.6".nvcc' 'CUDA 12.6 takes GCC up to 13'
+    refused '(override { gccVersion = "11"; }).gcc' "the versions are 12, 13, 14, 15"
+    refused 'examples.cuda-saxpy.override { cuda = cuda."13.0"; gpuTargets = [ "sm_70" ]; }' "cannot build for sm_70"
+    assert_equal "$(evaluate 'map (version: (lockedCuda.nearest version).version) [ "12.1" "12.3" "12.7" "13.5" ]')" \
+        '["12.2","12.2","12.6","13.2"]'
+}
+
 @test "versions, variants and constraints fail with the choices" {
     refused 'ucx.override { version = "9"; }' "there is no ucx 9; the versions are 1.13.1, 1.17.0"
     refused '(override { cudaVersion = "11.8"; }).cuda.nvcc' "the versions are 12.2, 12.3, 12.4"

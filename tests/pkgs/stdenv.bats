@@ -108,6 +108,13 @@ fails() {
     package linkTimeOptimised --rebuild
 }
 
+@test "a build ignores -march=native, and says so" {
+    run -0 --separate-stderr package native -L
+    # shellcheck disable=SC2154 # `run` sets it.
+    assert_contains "$stderr" "a build ignores -march=native"
+    assert_equal "$(xargs <"$KILN_STORE$output")" "-march= x86-64 -mtune= generic"
+}
+
 @test "compilers stay out of results" {
     assert_lacks "$(closure "$(package withDebugInformation)")" gcc-12
     run ! package namesCompiler

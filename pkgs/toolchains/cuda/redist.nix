@@ -7,7 +7,9 @@
 file:
 let
   platform = "linux-x86_64";
-  manifest = lib.readJson file;
+  listing = lib.readJson file;
+  # Later manifests drop the prefix.
+  manifest = lib.optionalAttrs (listing ? cccl) { cuda_cccl = listing.cccl; } // listing;
   label =
     manifest.release_label or manifest.cuda_cudart.version
       or (throw "${toString file} is not a manifest of CUDA: it has no release_label");
@@ -48,40 +50,15 @@ let
     { "*/include/crt" = "include/crt"; }
     { "" = null; }
   ];
-  component =
-    moves: names:
-    if listed [ (builtins.head names) ] == [ ] then
-      null
-    else
-      {
-        inherit (manifest.${builtins.head names}) version;
-        runtime = archives moves names;
-        development = archives moves names;
-      };
+  component = name: row: rec {
+    inherit (manifest.${builtins.head row.redist}) version;
+    runtime = archives (if name == "crt" then headersOfCrt else whole) row.redist;
+    development = runtime;
+  };
 in
 callPackage ./toolkit.nix {
   inherit version;
-  components = lib.filterAttrs (_: component: component != null) {
-    # CUDA 13 took the last two out of the first.
-    nvcc = component whole [
-      "cuda_nvcc"
-      "cuda_crt"
-      "libnvvm"
-    ];
-    crt = component headersOfCrt [
-      "cuda_nvcc"
-      "cuda_crt"
-    ];
-    cccl = component whole [ "cuda_cccl" ];
-    cudart = component whole [ "cuda_cudart" ];
-    cuobjdump = component whole [
-      "cuda_cuobjdump"
-      "cuda_nvdisasm"
-    ];
-    nvml = component whole [ "cuda_nvml_dev" ];
-    nvrtc = component whole [ "cuda_nvrtc" ];
-    nvjitlink = component whole [ "libnvjitlink" ];
-    cublas = component whole [ "libcublas" ];
-    cusparse = component whole [ "libcusparse" ];
-  };
+  components = lib.mapAttrs component (
+    lib.filterAttrs (_: row: row ? redist && listed [ (builtins.head row.redist) ] != [ ]) (import ./components.nix)
+  );
 }

@@ -8,11 +8,13 @@
   glibc,
   linking,
   lockedTools,
-  runTest,
+  runCommand,
   stdenv,
   unpackArchives,
   version,
   components,
+  # Whether the archives are those of a project's own lock: see locked.nix.
+  isLocked ? false,
 }:
 let
   system = [
@@ -20,14 +22,24 @@ let
     lockedTools.libgcc
     lockedTools.libstdcxx
   ];
+  table = import ./components.nix;
   facts = import ./facts.nix lib version;
-  hostCompiler = lib.require gcc facts.gcc;
+  hostCompiler =
+    if lib.satisfies gcc.version "<=${facts.newestGcc}" then
+      gcc
+    else
+      throw ''
+        CUDA ${version} takes GCC up to ${facts.newestGcc}, and the package set has ${gcc.version}.
+        Choose gccVersion = "${facts.newestGcc}", or a later CUDA.'';
   cudartName = "libcudart.so.${lib.major version}";
   release = {
     toolchain = "CUDA";
     inherit version;
   };
-  license = "LicenseRef-NVIDIA-End-User-License-Agreement";
+  metaOf = name: {
+    inherit (table.${name}) description;
+    license = table.${name}.license or "LicenseRef-NVIDIA-End-User-License-Agreement";
+  };
   developmentOf = lib.concatMap (name: components.${name}.development or [ ]);
 
   # These name folders of the original layout.
@@ -56,28 +68,40 @@ let
           ++ lib.optional (arguments ? links) (texts // { kind = "text"; name = arguments.pname; });
         requires = [ lockedTools.libgcc lockedTools.libstdcxx lockedTools.libzlib ];
         variables = own.variables or { };
-        yieldsTo = (builtins.head (arguments.archives ++ [ { } ])).pname or null;
-      };
+      }
+      // (
+        if isLocked then
+          { hides = own.hides or { }; }
+        else
+          { yieldsTo = (builtins.head (arguments.archives ++ [ { } ])).pname or null; }
+      )
+      // builtins.intersectAttrs { python = null; } own;
     };
-  toolkitLinks = stubSoname "libcuda" // { lib64 = "lib"; };
+  # Wheels have no stub of the driver.
+  driverLinks = lib.optionalAttrs (components ? driver || !components.cudart ? links) (stubSoname "libcuda");
+  toolkitLinks = driverLinks // components.cudart.links or { } // { lib64 = "lib"; };
+  # CUDA 13 moved Thrust, CUB and libcu++ into a folder of their own.
+  ccclFolder = lib.optionalString (lib.satisfies version ">=13") "/cccl";
+  profile = values: lib.readTemplate ./nvcc.profile values + lib.optionalString (ccclFolder != "") ''
+    SYSTEM_INCLUDES += "-isystem" "$(TOP)/include${ccclFolder}" $(_SPACE_)
+  '';
 
   library =
     name:
     {
-      description,
-      needs ? [ ],
       archives ? developmentOf [ name ],
       moves ? [ { "lib/stubs" = null; } ],
       links ? { },
     }:
     let
       inherit (components.${name}) version;
-      meta = { inherit description license; };
+      meta = metaOf name;
+      needs = lib.filter (other: components ? ${other}) table.${name}.needs or [ ];
       runtime = part {
         pname = "cuda-${name}";
         inherit version meta;
         archives = components.${name}.runtime;
-        dependencies = system ++ needs;
+        dependencies = system ++ map (other: packages.${other}.runtime) needs ++ lib.optional (name == "cudnn") lockedTools.libzlib;
         moves = [
           { "lib/*.so.*" = true; }
           { "" = null; }
@@ -97,7 +121,9 @@ let
       links = links // components.${name}.links or { } // { lib64 = "lib"; };
       passthru = {
         inherit release runtime;
-        propagatedBuildInputs = [ runtime ];
+        component = name;
+        # cuSOLVER's headers include those of the libraries that it builds on.
+        propagatedBuildInputs = [ runtime ] ++ lib.optionals (name == "cusolver") (map (other: packages.${other}) needs);
         buildOnly = true;
       };
     };
@@ -108,7 +134,20 @@ let
     buildPhase = ''gcc -O2 -Wall -Werror -shared -fPIC -s -x c ${./shim.c} -o "$out"'';
   };
 
-  packages = rec {
+  program =
+    name:
+    part {
+      pname = "cuda-${name}";
+      inherit (components.${name}) version;
+      archives = developmentOf [ name ];
+      dependencies = system;
+      passthru.component = name;
+      meta = metaOf name // { mainProgram = name; };
+    };
+
+  libraries = lib.mapAttrs (name: _: library name { }) (lib.filterAttrs (_: row: row ? shared) table);
+
+  packages = libraries // rec {
     nvcc = part {
       pname = "cuda-nvcc";
       inherit (components.nvcc) version;
@@ -117,6 +156,7 @@ let
         "nvcc"
         "crt"
         "cudart"
+        "driver"
         "cccl"
       ];
       dependencies = system ++ [ cudart.runtime ];
@@ -126,40 +166,41 @@ let
         withoutRuntime
       ];
       scripts."bin/nvcc" = lib.readTemplate ./nvcc.bash { inherit bash coreutils shim; };
-      files."bin/nvcc.profile" = lib.readTemplate ./nvcc.profile { gcc = hostCompiler; };
+      files."bin/nvcc.profile" = profile { gcc = hostCompiler; };
       links = toolkitLinks // { "lib/${cudartName}" = "${cudart.runtime}/lib/${cudartName}"; };
       # On the host's bash, and with whichever GCC the environment has. Only builds use the shim.
       inEnvironment = {
         texts = {
           links = toolkitLinks;
           scripts."bin/nvcc" = lib.readTemplate ./nvcc.bash { out = "@prefix@"; bash = ""; coreutils = ""; shim = ""; };
-          files."bin/nvcc.profile" = lib.readTemplate ./nvcc.profile { out = "@prefix@"; gcc = "@prefix@"; };
+          files."bin/nvcc.profile" = profile { out = "@prefix@"; gcc = "@prefix@"; };
         };
         variables = lib.genAttrs lib.cudaHomeVariables (_: "@prefix@") // { CUDACXX = "@prefix@/bin/nvcc"; };
+        hides.cuda-nvcc-tools = [ "bin/nvcc" ];
+        python."kiln_cuda.py" = builtins.readFile ./kiln_cuda.py;
+        python."kiln_cuda.pth" = "import kiln_cuda\n";
       };
       passthru = {
         buildOnly = true;
         propagatedBuildInputs = [ cudart ];
         environment.CUDACXX = "${nvcc}/bin/nvcc";
-        inherit (facts) gpuCompiler;
-        inherit release;
+        # A lock may hold nvcc for a package that never calls it.
+        gpuCompiler = facts.gpuCompiler // { needsTargets = !isLocked; };
+        component = "nvcc";
+        inherit isLocked release;
       };
-      meta = {
-        inherit license;
-        description = "NVIDIA's CUDA compiler, made reproducible";
-        mainProgram = "nvcc";
-      };
+      meta = metaOf "nvcc" // { mainProgram = "nvcc"; };
     };
 
     cudart = library "cudart" {
-      description = "The CUDA runtime library, and the driver's headers and stub";
       archives = developmentOf [
         "cudart"
+        "driver"
         "crt"
         "cccl"
       ];
       moves = [ ];
-      links = lib.optionalAttrs (components ? nvcc) (stubSoname "libcuda");
+      links = driverLinks;
     };
 
     nvml = part {
@@ -172,23 +213,11 @@ let
         inherit release;
         buildOnly = true;
       };
-      meta = {
-        inherit license;
-        description = "The header and stub of NVIDIA's management library, which the driver provides";
-      };
+      meta = metaOf "nvml";
     };
 
-    cuobjdump = part {
-      pname = "cuda-cuobjdump";
-      inherit (components.cuobjdump) version;
-      archives = developmentOf [ "cuobjdump" ];
-      dependencies = system;
-      meta = {
-        inherit license;
-        description = "Lists and extracts the GPU code in a program";
-        mainProgram = "cuobjdump";
-      };
-    };
+    cuobjdump = program "cuobjdump";
+    nvdisasm = program "nvdisasm";
 
     ptxas = part {
       pname = "cuda-ptxas";
@@ -200,35 +229,22 @@ let
         inherit release;
         buildOnly = true;
       };
-      meta = {
-        inherit license;
+      meta = metaOf "nvcc" // {
         description = "Assembles PTX into code for one kind of NVIDIA GPU";
         mainProgram = "ptxas";
       };
     };
-
-    nvrtc = library "nvrtc" { description = "Compiles CUDA C++ at run time"; };
-    nvjitlink = library "nvjitlink" { description = "Links GPU code at run time"; };
-    cublas = library "cublas" { description = "Dense linear algebra on NVIDIA GPUs"; };
-    cusparse = library "cusparse" {
-      description = "Sparse linear algebra on NVIDIA GPUs";
-      needs = [ nvjitlink.runtime ];
-    };
-    cudnn = library "cudnn" {
-      description = "Neural network primitives on NVIDIA GPUs";
-      needs = [
-        cublas.runtime
-        nvrtc.runtime
-        lockedTools.libzlib
-      ];
-    };
   };
+  offered = builtins.intersectAttrs components packages;
 in
-builtins.intersectAttrs components packages
+offered
 // lib.optionalAttrs (components ? nvcc) {
-  check = import ./check { inherit packages runTest version; };
+  check = import ./check {
+    inherit lib facts runCommand version;
+    packages = offered;
+  };
 }
 // {
-  inherit hostCompiler version;
+  inherit components hostCompiler version;
   recurseForDerivations = true;
 }

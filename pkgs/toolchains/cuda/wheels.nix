@@ -1,46 +1,36 @@
-# NVIDIA's Python wheels, as the components that toolkit.nix takes. They have ptxas, but no nvcc.
+# NVIDIA's Python wheels, a set by name, as the components that toolkit.nix takes. Before CUDA 13
+# they have ptxas, but no nvcc.
 lib: locked:
 let
-  version = lib.majorMinor (wheel "cuda-runtime").version;
-  wheel =
-    name:
-    locked.${lib.last (lib.filter (lib.hasPrefix "nvidia-${name}-cu") (lib.attrNames locked))};
+  find = lib.cudaWheel locked;
+  version = lib.majorMinor (locked.nvidia-cuda-nvcc or (find "cuda-runtime")).version;
 
-  component = name: folders: rec {
-    inherit (wheel name) version;
-    runtime = [
-      {
-        inherit ((wheel name).archive) src;
-        # The wheel's rule makes what lies in bin/ executable.
-        kind = "wheel";
-        moves = [
-          { "nvidia/*/*/__init__.py" = null; }
-        ]
+  component = folders: row: rec {
+    inherit (find (builtins.head row.wheels)) version;
+    runtime = map (wheel: {
+      inherit (wheel.archive) src;
+      # The wheel's rule makes what lies in bin/ executable.
+      kind = "wheel";
+      moves =
+        [ { "nvidia/*/*/__init__.py" = null; } ]
         ++ map (folder: { "nvidia/*/${folder}" = folder; }) folders
         ++ [ { "" = null; } ];
-      }
-    ];
+    }) (lib.filter (wheel: wheel != null) (map find row.wheels));
     development = runtime;
+    # A wheel cannot hold the link by which the linker knows a library.
+    links = lib.mergeAttrsList (
+      map (name: { "lib/lib${name}.so" = "lib${name}.so.${lib.major version}"; }) row.shared or [ ]
+    );
   };
 
-  # A wheel cannot hold the link by which the linker knows a library.
-  library =
-    name: file:
-    component name [
-      "include"
-      "lib"
-    ]
-    // {
-      links."lib/${file}" = "${file}.${lib.major version}";
-    };
+  rows = lib.filterAttrs (_: row: row ? wheels && find (builtins.head row.wheels) != null) (import ./components.nix);
+  all = lib.mapAttrs (name: component (if name == "crt" then [ "include" ] else [ "bin" "include" "lib" "nvvm" ])) rows;
 in
 {
   inherit version;
-  components = {
-    ptxas = component "cuda-nvcc" [ "bin" ];
-    crt = component "cuda-nvcc" [ "include" ];
-    cudart = library "cuda-runtime" "libcudart.so";
-    nvrtc = library "cuda-nvrtc" "libnvrtc.so";
-    nvjitlink = library "nvjitlink" "libnvJitLink.so";
-  };
+  components =
+    if lib.satisfies version ">=13" then
+      all
+    else
+      removeAttrs all [ "nvcc" ] // lib.optionalAttrs (rows ? nvcc) { ptxas = component [ "bin" ] rows.nvcc; };
 }

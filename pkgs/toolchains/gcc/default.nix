@@ -6,15 +6,22 @@
   driverFolder,
   glibc,
   linking,
+  loadLock,
   lockedTools,
   unpackArchives,
+  gccVersion ? "12",
   fortran ? false,
 }:
 let
-  inherit (lockedTools.gcc_impl_linux-64) version;
+  releases = lib.genAttrs [ "13" "14" "15" ] (major: { locked = (loadLock ../../locks/gcc-${major}.lock).conda; }) // {
+    "12".locked = lockedTools;
+  };
+  release = (lib.selectVersion "GCC" gccVersion releases).locked;
+  inherit (release.gcc_impl_linux-64) version;
   target = "x86_64-conda-linux-gnu";
   support = "lib/gcc/${target}/${version}";
-  locked = map (name: lockedTools.${name});
+  # All releases share binutils and the run-time libraries, so that their results can be mixed.
+  locked = map (name: (if release.${name}.version == version then release else lockedTools).${name});
 
   parts = locked (
     [
@@ -65,6 +72,15 @@ let
     #!${bash}/bin/bash
     exec @out@/bin/${target}-${program} -D "$@"
   '';
+
+  # Code for the building machine's processor would differ from one machine to the next, and crash on
+  # some. Many projects ask for it by default, so a build drops the option. A shell keeps it.
+  # A condition's value joins the command line, and that of `gt` is empty.
+  inBuild = "%:gt(%:if-exists-then-else(/build/.attrs.sh 1 0) 0)";
+  withoutNative = lib.concatMapStringsSep " " (
+    option:
+    "%{${option}=native:%{${inBuild}:%<${option}=native %na build ignores -${option}=native. Name a processor, as in -march=x86-64-v3\n}}"
+  ) [ "march" "mtune" "mcpu" ];
 
   gcc = unpackArchives {
     pname = if fortran then "gfortran" else "gcc";
@@ -120,6 +136,9 @@ let
     files."${support}/conda.specs" = ''
       *cc1:
       + -ffile-prefix-map=@out@=/gcc %{flto*:%{!frandom-seed*:-frandom-seed=%b}}
+
+      *self_spec:
+      + ${withoutNative}
 
     '';
 

@@ -27,6 +27,14 @@ while (($#)); do
       fi
       ;;
     @*) dynamic=1 ;;
+    # See manylinux-libstdcxx.nix.
+    -lstdc++)
+      if [[ ${KILN_LIBSTDCXX-} && " ${arguments[*]} " != *' -static '* ]]; then
+        arguments+=(--push-state -Bdynamic "$KILN_LIBSTDCXX" --pop-state '--exclude-libs=libstdc++.a')
+        shift
+        continue
+      fi
+      ;;
     -L) add_folder "$2" ;;
     -L*) add_folder "${1#-L}" ;;
     /nix/store/*.so | /nix/store/*.so.*) [[ ${arguments[*]: -1} == -plugin ]] || add_folder "${1%/*}" ;;

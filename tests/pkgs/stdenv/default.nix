@@ -153,6 +153,8 @@ rec {
     echo "data=$out/share/shared/data" >$out/share/pkgconfig/shared.pc
   '';
 
+  native = runCommand "native" { } "gcc -march=native -mtune=native -Q --help=target | grep -E '^ +-m(arch|tune)=' >$out";
+
   passingTest = runTest "passes" { nativeBuildInputs = [ hello ]; } "hello | grep world";
   failingTest = runTest "fails" { nativeBuildInputs = [ hello ]; } "hello | grep moon";
 

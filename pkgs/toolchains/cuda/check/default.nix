@@ -1,32 +1,40 @@
-# Builds only if a CUDA release works: its parts compile and link, the code is for the GPUs that
-# were named, and every way of calling nvcc gives the same bytes with one job and with eight.
+# Builds only if a CUDA release works: its row of facts is true, its parts compile and link, the code
+# is for the GPUs that were named, and every way of calling nvcc gives the same bytes with one job and
+# with eight. The result lists their digests, so `--rebuild` compares them across sandboxes too.
 {
-  runTest,
+  lib,
+  facts,
+  runCommand,
   version,
   packages,
 }:
-runTest "cuda-${version}-check"
+let
+  ifHas = name: lib.optional (packages ? ${name});
+in
+runCommand "cuda-${version}-check"
   {
-    nativeBuildInputs = [
-      packages.nvcc
-      packages.cuobjdump
-    ];
-    buildInputs = [
-      packages.nvrtc
-      packages.nvml
-    ];
-    gpuTargets = [
-      "sm_80"
-      "sm_90"
-    ];
+    nativeBuildInputs = [ packages.nvcc packages.cuobjdump or null ];
+    buildInputs = [ packages.nvrtc or null packages.nvml or null ];
+    gpuTargets = [ "sm_80" (if lib.elem "sm_120" facts.gpuCompiler.targets then "sm_120" else "sm_90") ];
+    knownTargets = facts.gpuCompiler.targets;
+    PARTS = ifHas "nvrtc" "-DWITH_NVRTC -lnvrtc";
+    DRIVER = [ "-lcuda" ] ++ ifHas "nvml" "-DWITH_NVML -lnvidia-ml";
     meta.description = "Builds only if this release of CUDA works, and is reproducible";
   }
   ''
+    nvcc --version | grep '^nvcc: '
+    nvcc --help >help
+    for target in "''${knownTargets[@]}"; do
+      grep -q "'$target'" help || fail "nvcc does not know $target"
+    done
+    newestGcc=$(sed -n 's/^#if __GNUC__ > \([0-9]*\).*/\1/p' ${packages.nvcc}/include/crt/host_config.h)
+    ((newestGcc == ${facts.newestGcc})) || fail "nvcc takes GCC up to $newestGcc"
+
     cp -r --no-preserve=mode ${./src} source
     cd source
 
     make libraries
-    ./libraries | grep -Fx 'NVRTC ${version}'
+    ${lib.optionalString (packages ? nvrtc) "./libraries | grep -Fx 'NVRTC ${version}'"}
 
     make -j1 cases
     mv made first
@@ -34,9 +42,12 @@ runTest "cuda-${version}-check"
     make -j8 cases
     diff --recursive first made
 
-    for program in plain separate optimised; do
-      for target in "''${gpuTargets[@]}"; do
-        cuobjdump --list-text made/$program | grep "hidden_kernel.*$target"
+    ${lib.optionalString (packages ? cuobjdump) ''
+      for program in plain separate optimised; do
+        for target in "''${gpuTargets[@]}"; do
+          cuobjdump --list-text made/$program | grep "hidden_kernel.*$target"
+        done
       done
-    done
+    ''}
+    sha256sum made/* >"$out"
   ''

@@ -1,13 +1,13 @@
 NVCC ?= nvcc
 
 # Each object is a way in which nvcc, left to itself, records a process id or a time.
-CASES = plain.o separate.o threads.o debug.o lines.o device-debug.o private.o private-separate.o \
-        optimised.o archive.a plain separate optimised
+ONE_GPU = debug.o lines.o device-debug.o private.o private-separate.o archive.a thrust.o
+CASES = plain.o separate.o optimised.o $(ONE_GPU) plain separate optimised
 
 cases: $(addprefix made/,$(CASES))
 
-made/separate.o: FLAGS = -rdc=true
-made/threads.o: FLAGS = -t2
+$(addprefix made/,$(ONE_GPU)): GPU = -arch=sm_80
+made/separate.o: FLAGS = -rdc=true -t2
 made/debug.o: FLAGS = -g
 made/lines.o: FLAGS = -lineinfo
 made/device-debug.o: FLAGS = -G
@@ -17,13 +17,16 @@ made/optimised.o: FLAGS = -dc -dlto
 made/optimised: LINK_FLAGS = -dlto
 
 made/%.o: kernels.cu | made
-	$(NVCC) $(FLAGS) -c $< -o $@
+	$(NVCC) $(GPU) $(FLAGS) -c $< -o $@
 
-made/main.o: main.cu | made
+made/thrust.o: thrust.cu | made
+	$(NVCC) $(GPU) -rdc=true -lineinfo -c $< -o $@
+
+made/main.o: main.cpp | made
 	$(NVCC) -c $< -o $@
 
 made/archive.a: kernels.cu | made
-	$(NVCC) -lib $< -o $@
+	$(NVCC) $(GPU) -lib $< -o $@
 
 made/plain made/separate made/optimised: %: %.o made/main.o
 	$(NVCC) $(LINK_FLAGS) $^ -o $@
@@ -31,7 +34,7 @@ made/plain made/separate made/optimised: %: %.o made/main.o
 made:
 	mkdir $@
 
-# The driver's library must link, but need not be there to run.
-libraries: libraries.cu
-	$(NVCC) $< -o $@ -lnvrtc
-	$(NVCC) $< -o with-driver -DWITH_DRIVER -lnvrtc -lcuda -lnvidia-ml
+# The driver's libraries must link, but need not be there to run.
+libraries: libraries.cpp
+	$(NVCC) -arch=sm_80 $< -o $@ $(PARTS)
+	$(NVCC) -arch=sm_80 $< -o with-driver -DCALL_DRIVER $(PARTS) $(DRIVER)

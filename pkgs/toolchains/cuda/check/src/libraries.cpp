@@ -1,14 +1,24 @@
+// Calls those parts of the toolkit that the release has.
 #include <cstdio>
 #include <cuda.h>
+#ifdef WITH_NVML
 #include <nvml.h>
+#endif
+#ifdef WITH_NVRTC
 #include <nvrtc.h>
+#endif
 
 int main()
 {
-#ifdef WITH_DRIVER
-    if (cuInit(0) != CUDA_SUCCESS || nvmlInit() != NVML_SUCCESS)
+#ifdef CALL_DRIVER
+    if (cuInit(0) != CUDA_SUCCESS)
         return 1;
 #endif
+#if defined CALL_DRIVER && defined WITH_NVML
+    if (nvmlInit() != NVML_SUCCESS)
+        return 1;
+#endif
+#ifdef WITH_NVRTC
     int major, minor;
     nvrtcProgram program;
     if (nvrtcVersion(&major, &minor) ||
@@ -16,4 +26,5 @@ int main()
         nvrtcCompileProgram(program, 0, nullptr))
         return 1;
     std::printf("NVRTC %d.%d\n", major, minor);
+#endif
 }

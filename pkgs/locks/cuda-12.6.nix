@@ -1,0 +1,1 @@
+import ../toolchains/cuda/requests.nix "12.6" { cuda-nvtx-dev = "cuda-nvtx"; }

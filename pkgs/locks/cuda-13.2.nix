@@ -1,0 +1,1 @@
+import ../toolchains/cuda/requests.nix "13.2" { }

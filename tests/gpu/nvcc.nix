@@ -1,0 +1,1 @@
+{ requests.conda = [ "cuda-nvcc-impl" "cuda-version=13.2" ]; }
