@@ -74,6 +74,10 @@ let
       hipsparse = callPackage ./hipsparse { };
       python = lib.callWith (self // { inherit pythonVersion; }) ./python;
 
+      torchTools = lib.callWith self ./torch/tools.nix;
+      buildTorchExtension = lib.callWith self ./torch/extension.nix;
+      buildKernels = lib.callWith self ./torch/kernels;
+
       iree = callPackage ./iree { };
       kiln = callPackage ./kiln { };
       tvm = callPackage ./tvm { };

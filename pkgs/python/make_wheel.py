@@ -59,7 +59,7 @@ def pinned(requirement: str, pins: dict[str, str]) -> str:
 
 
 def relabel(tree: Path, plan: dict) -> None:
-    """Adds the version's suffix, pins the packages built alongside, and records the revision."""
+    """Adds the version's suffix, completes the requirements, and records the revision."""
     info = only(tree, "*.dist-info")
     metadata = Parser().parsestr((info / "METADATA").read_text(encoding="utf-8"))
     declared = metadata["Version"]
@@ -72,7 +72,7 @@ def relabel(tree: Path, plan: dict) -> None:
     metadata.replace_header("Version", version)
     requirements = metadata.get_all("Requires-Dist", [])
     del metadata["Requires-Dist"]
-    for requirement in requirements:
+    for requirement in requirements + plan["requires"]:
         metadata["Requires-Dist"] = pinned(requirement, plan["pins"])
     text = metadata.as_string(policy=compat32.clone(max_line_length=0))
     (info / "METADATA").write_text(text, encoding="utf-8")

@@ -6,6 +6,7 @@
   ninja,
   pkg-config,
   stdenv,
+  torchTools,
 }:
 let
   # What tools leave in a project's folder, and kiln's own files, are no reason to build it again.
@@ -56,6 +57,7 @@ rec {
     { name, entry, src, packages, settings, variables, changes }:
     let
       prefix = linking.linkPrefix "${name}-build-prefix" packages;
+      needsTorch = builtins.any (package: lib.elem package.pname [ "torch" "pytorch" ]) packages;
     in
     stdenv.mkDerivation (
       removeAttrs changes [ "conda" ]
@@ -63,7 +65,7 @@ rec {
         name = "${name}-${lib.concatStringsSep "_" (lib.splitString "!" entry.version)}.whl";
         inherit src;
         sourceRoot = entry.subdirectory or null;
-        nativeBuildInputs = changes.nativeBuildInputs or [ ] ++ [ prefix cmake ninja pkg-config ];
+        nativeBuildInputs = changes.nativeBuildInputs or [ ] ++ [ prefix cmake ninja pkg-config ] ++ lib.optional needsTorch (torchTools packages);
         buildInputs = changes.buildInputs or [ ] ++ [ prefix ];
         env = variables // changes.env or { };
         plan = builtins.toJSON (

@@ -8,6 +8,8 @@
   # Patterns for libraries to leave to the user's system, besides the driver's.
   excludeLibraries ? [ ],
   excludeOpenMP ? false,
+  # Requirements to add to those that the project declares.
+  requires ? [ ],
   versionSuffix ? "",
   revision ? null,
 }:
@@ -25,7 +27,7 @@ let
   exportedVersion = package.version + versionSuffix;
 
   plan = {
-    inherit revision versionSuffix;
+    inherit requires revision versionSuffix;
     inherit (package) version;
     tree = package.dist;
     excluded = driver ++ lib.optionals excludeOpenMP openMP ++ excludeLibraries;

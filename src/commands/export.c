@@ -22,7 +22,7 @@ static bool apply_format(void *field, const char *const *values, struct error *e
 
 static const struct flag export_flags_table[] = {
     {"format", 0, FLAG_CUSTOM, FIELD(format), "FORMAT", .apply = apply_format,
-     .help = "bundle, conda, oci, sbom or wheel"},
+     .help = "bundle, conda, kernels, oci, sbom or wheel"},
     {"out-dir", 'o', FLAG_TEXT, FIELD(directory), "DIR", "dist", .help = "write the files to DIR"},
     {"json", 0, FLAG_SWITCH, FIELD(json), .help = "print what was written as a JSON list"},
     {.type = FLAG_GROUP, .offset = FIELD(evaluation), .group = evaluation_flags_table},
@@ -62,7 +62,7 @@ static bool run(struct invocation *invocation, struct error *error)
     const struct export_flags *flags = invocation->flags;
     if (!flags->format) {
         error_set(error, "'kiln export' needs a format");
-        return error_hint(error, "pass --format with bundle, conda, oci, sbom or wheel");
+        return error_hint(error, "pass --format with bundle, conda, kernels, oci, sbom or wheel");
     }
     if (!flags->directory[0])
         return error_set(error, "--out-dir needs the name of a directory");
@@ -103,11 +103,12 @@ const struct command command_export = {
         "Builds the packages, writes them in a form that needs no kiln, and prints what\n"
         "it wrote. The same expression always gives the same bytes.\n"
         "\n"
-        "  bundle  an archive that runs from any folder on any x86-64 Linux\n"
-        "  conda   a conda channel with a package for each output\n"
-        "  oci     a container image, in an OCI image layout\n"
-        "  sbom    a CycloneDX bill of materials for the closure\n"
-        "  wheel   manylinux wheels of a Python package",
+        "  bundle   an archive that runs from any folder on any x86-64 Linux\n"
+        "  conda    a conda channel with a package for each output\n"
+        "  kernels  a folder that Hugging Face's kernels loads\n"
+        "  oci      a container image, in an OCI image layout\n"
+        "  sbom     a CycloneDX bill of materials for the closure\n"
+        "  wheel    manylinux wheels of a Python package",
     .examples = "kiln export -f '<kiln>' examples.cuda-saxpy --format oci -o image\n"
                 "kiln export -f '<kiln>' examples.cuda-wheel --format wheel\n"
                 "kiln export mylib --format conda -o channel",

@@ -17,6 +17,7 @@ struct export_format {
 static const struct export_format formats[] = {
     {"bundle", export_bundle, .stand_in = "prefix"},
     {"conda", export_conda, .takes_all_outputs = true},
+    {"kernels", export_kernels, .stand_in = "kernels"},
     {"oci", export_oci, .stand_in = "prefix"},
     {"sbom", export_sbom, .stand_in = "prefix"},
     {"wheel", export_wheel, .stand_in = "wheels"},
@@ -27,7 +28,7 @@ bool export_format_parse(const char *name, const struct export_format **format, 
     for (*format = formats; *format < formats + ARRAY_LENGTH(formats); ++*format)
         if (strcasecmp((*format)->name, name) == 0)
             return true;
-    return error_set(error, "expected bundle, conda, oci, sbom or wheel, not '%s'", name);
+    return error_set(error, "expected bundle, conda, kernels, oci, sbom or wheel, not '%s'", name);
 }
 
 bool export_format_takes_all_outputs(const struct export_format *format)

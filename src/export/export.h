@@ -27,7 +27,7 @@ struct export_request {
 
 struct export_format;
 
-/* "bundle", "conda", "oci", "sbom" or "wheel". */
+/* "bundle", "conda", "kernels", "oci", "sbom" or "wheel". */
 bool export_format_parse(const char *name, const struct export_format **format,
                          struct error *error);
 

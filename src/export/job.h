@@ -19,6 +19,7 @@ struct export_job {
 
 bool export_bundle(struct export_job *job, struct error *error);
 bool export_conda(struct export_job *job, struct error *error);
+bool export_kernels(struct export_job *job, struct error *error);
 bool export_oci(struct export_job *job, struct error *error);
 bool export_sbom(struct export_job *job, struct error *error);
 bool export_wheel(struct export_job *job, struct error *error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "src/project/project.h"
+#include "src/project/solver/pypi/needs_torch.h"
 #include "store/fetch/git/git.h"
 #include "store/fetch/unpack.h"
 #include "store/format/nar.h"
@@ -146,6 +147,8 @@ bool build_system_read(struct uv *uv, const char *name, json_t *entry, struct st
     if (!backend || text_starts_with(backend, "setuptools")) {
         strings_add(requirements, "wheel");
         add_setup_requires(&config, &script, requirements);
+        if (needs_torch_script(buffer_slice(&script)))
+            strings_add(requirements, "torch");
     } else if (text_starts_with(backend, "hatchling") && json_object_get(entry, "editable")) {
         strings_add(requirements, "editables");
     }

@@ -8,6 +8,7 @@
 
 #include "src/project/project.h"
 #include "src/project/solver/pypi/indexes.h"
+#include "src/project/solver/pypi/needs_torch.h"
 #include "src/project/solver/pypi/supplied.h"
 #include "src/project/toml_text.h"
 #include "store/fetch/url.h"
@@ -47,6 +48,7 @@ bool uv_prepare(struct solver_run *run, struct uv *uv, struct error *error)
                    .free_threaded = strstr(url, "t.conda") && strstr(url, "_cp3")},
         .supplied = json_object(),
         .builds = json_object(),
+        .needing_torch = json_object(),
     };
     if (!uv->python) {
         error_set(error, "there are requests for PyPI, but no Python to choose wheels for");
@@ -74,6 +76,7 @@ void uv_free(struct uv *uv)
     json_decref(uv->indexes);
     json_decref(uv->supplied);
     json_decref(uv->builds);
+    json_decref(uv->needing_torch);
 }
 
 /* One solve, with its files in a folder of their own. */
@@ -158,6 +161,7 @@ static json_t *make_settings(const struct uv *uv, struct uv_job job)
                           json_object_get(project, "name"));
     if (indexes_are_pooled(uv->run) && !json_object_get(settings, "index-strategy"))
         json_object_set_new(settings, "index-strategy", json_string("unsafe-best-match"));
+    needs_torch_configure(uv, settings);
     add_indexes(uv, settings);
     return settings;
 }
@@ -471,8 +475,13 @@ bool uv_solve(struct uv *uv, struct uv_job job, json_t **solution, struct error 
     if (!compilation_start(&compilation, job, error) ||
         !parallel_each(2, 2, compile_both, &compilation, error))
         return false;
-    if (compilation.pylock.status != 0)
-        return fail_to_solve(uv, &compilation.pylock, error);
+    if (compilation.pylock.status != 0) {
+        bool learned = false;
+        return needs_torch_learn(uv, buffer_text(&compilation.pylock.stderr_text), &learned,
+                                 error) &&
+               (learned ? uv_solve(uv, job, solution, error)
+                        : fail_to_solve(uv, &compilation.pylock, error));
+    }
     if (!project_parse_toml(uv->run->solve->invocation, buffer_slice(&compilation.pylock.output),
                             "uv's answer", &pylock, error))
         return false;

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.26)
+project(increment LANGUAGES CXX CUDA)
+find_package(Python REQUIRED COMPONENTS Development.Module)
+find_package(Torch REQUIRED)
+python_add_library(increment MODULE WITH_SOABI module.cpp kernel.cu)
+target_compile_options(increment PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+target_link_libraries(increment PRIVATE ${TORCH_LIBRARIES} CUDA::cublas)
+install(TARGETS increment DESTINATION .)
