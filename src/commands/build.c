@@ -1,9 +1,12 @@
 #include <stdio.h>
 
+#include "src/cli/invocation.h"
 #include "src/resolve/installable.h"
 #include "src/resolve/realise.h"
 #include "store/local/derivation_attrs.h"
 #include "store/local/gc/roots.h"
+#include "store/realise/failed_build.h"
+#include "store/util/interrupt.h"
 #include "store/util/text.h"
 
 struct build_flags {
@@ -14,6 +17,7 @@ struct build_flags {
     bool json;
     bool rebuild;
     bool dry_run;
+    bool shell_on_failure;
     bool standard_input;
 };
 
@@ -30,6 +34,8 @@ static const struct flag build_flags_table[] = {
     {"rebuild", 0, FLAG_SWITCH, FIELD(rebuild),
      .help = "build a second time, under other conditions, and compare"},
     {"dry-run", 0, FLAG_SWITCH, FIELD(dry_run), .help = "only say what would be fetched and built"},
+    {"shell-on-failure", 0, FLAG_SWITCH, FIELD(shell_on_failure),
+     .help = "open a shell in the sandbox of the first builder that fails"},
     {"stdin", 0, FLAG_SWITCH, FIELD(standard_input),
      .help = "read more installables from standard input"},
     {.type = FLAG_GROUP, .offset = FIELD(evaluation), .group = evaluation_flags_table},
@@ -79,7 +85,7 @@ static bool present(struct invocation *invocation, size_t index, const struct de
     return true;
 }
 
-static bool run(struct invocation *invocation, struct error *error)
+static bool build(struct invocation *invocation, struct error *error)
 {
     const struct build_flags *flags = invocation->flags;
     if (flags->rebuild && flags->dry_run)
@@ -106,6 +112,34 @@ static bool run(struct invocation *invocation, struct error *error)
     if (flags->json)
         json_print(results);
     return true;
+}
+
+static bool run(struct invocation *invocation, struct error *error)
+{
+    const struct build_flags *flags = invocation->flags;
+    const struct build_settings *settings = &invocation->settings.build;
+    const struct build_context *context = NULL;
+    if (!flags->shell_on_failure)
+        return build(invocation, error);
+    if (!settings->sandbox || (settings->builders && *settings->builders))
+        return error_set(error, "--shell-on-failure needs a sandbox on this machine, so it cannot "
+                                "be combined with --no-sandbox or --builders");
+    if (!invocation_build_context(invocation, &context, error))
+        return false;
+
+    AUTO_FAILED_BUILD failed = {0};
+    invocation->context->failed_build = &failed;
+    bool built = build(invocation, error);
+    invocation->context->failed_build = NULL;
+    if (built || !failed.name || interrupt_signal())
+        return built;
+    report_error(invocation->reporter, REPORT_ERROR, error);
+    int status = error->exit_status;
+    error_clear(error);
+    if (failed_build_open_shell(context, &failed, error))
+        error_set(error, "the build of %s failed; nothing done in its shell is stored",
+                  failed.name);
+    return build_failure(error, status);
 }
 
 const struct command command_build = {

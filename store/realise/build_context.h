@@ -12,6 +12,7 @@ struct build_context {
     struct reporter *reporter;
     const struct build_settings *settings;
     const struct cache_settings *caches;
+    struct failed_build *failed_build; /* if not NULL, takes the first sandbox that fails */
     bool shared; /* others build through the caches, so allowSubstitutes has no say */
     bool repair; /* a second build replaces damaged outputs, and is not judged */
 };

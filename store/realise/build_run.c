@@ -114,20 +114,6 @@ static bool build(struct build_run *run, struct error *error)
     return true;
 }
 
-static void keep_build_directory(struct build_run *run)
-{
-    AUTO_ERROR refusal = {0};
-    AUTO_FREE char *kept = NULL;
-    const char *name = run->job->attrs.derivation.name;
-    if (run->arrival.path
-            ? build_dir_keep(&run->staging, name, &kept, &refusal)
-            : keep_failed_move(run->context->store, run->staging.path, name, &kept, &refusal))
-        report(run->context->reporter, REPORT_WARNING,
-               "the files of the failed build are kept in '%s'", kept);
-    else
-        report_error(run->context->reporter, REPORT_WARNING, &refusal);
-}
-
 struct build_run *build_run_start(const struct build_context *context, struct build_job *job,
                                   int cancel)
 {
@@ -146,7 +132,7 @@ struct build_run *build_run_start(const struct build_context *context, struct bu
     if (run->state == BUILD_RUN_FAILED && (interrupt_signal() || scope.reason))
         run->state = BUILD_RUN_CANCELLED;
     if (run->state == BUILD_RUN_FAILED && context->settings->keep_failed && run->staging.path)
-        keep_build_directory(run);
+        keep_failed_build(context, &run->staging, run->arrival.path, job->attrs.derivation.name);
     if (run->state != BUILD_RUN_BUILT)
         activity_finish(TAKE(run->activity), run->state == BUILD_RUN_SUCCEEDED);
     return run;

@@ -8,6 +8,7 @@
 #include "store/fetch/fetcher.h"
 #include "store/gpu/exposure.h"
 #include "store/realise/builder_env.h"
+#include "store/realise/failed_build.h"
 #include "store/realise/log.h"
 #include "store/realise/reproduction.h"
 #include "store/realise/system_features.h"
@@ -176,6 +177,16 @@ bool builder_run(struct build_run *run, struct error *error)
         report(context->reporter, REPORT_WARNING, "this kernel cannot vary a builder's clock");
     if (outcome.ending == SANDBOX_CANCELLED)
         run->state = BUILD_RUN_CANCELLED;
-    return (outcome.ending == SANDBOX_EXITED && outcome.code == 0) ||
-           explain(run, &sandbox, outcome, log, error);
+    if (outcome.ending == SANDBOX_EXITED && outcome.code == 0)
+        return true;
+    explain(run, &sandbox, outcome, log, error);
+    struct failed_build *failed = run->state == BUILD_RUN_FAILED ? failed_build_claim(run) : NULL;
+    if (failed) {
+        failed->sandbox = TAKE(sandbox);
+        failed->env = TAKE(env);
+        failed->links = TAKE(links);
+        failed->gpu = TAKE(gpu);
+        failed->certificates = TAKE(certificates);
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "store/realise/build_dir.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -28,4 +29,17 @@ bool keep_failed_move(struct store *store, const char *tree, const char *name, c
         if (errno != EEXIST && errno != ENOTEMPTY)
             return error_system(error, "cannot move '%s' to '%s'", tree, place);
     }
+}
+
+void keep_failed_build(const struct build_context *context, const struct staging *work,
+                       bool in_build_dir, const char *name)
+{
+    AUTO_ERROR refusal = {0};
+    AUTO_FREE char *kept = NULL;
+    if (in_build_dir ? build_dir_keep(work, name, &kept, &refusal)
+                     : keep_failed_move(context->store, work->path, name, &kept, &refusal))
+        report(context->reporter, REPORT_WARNING, "the files of the failed build are kept in '%s'",
+               kept);
+    else
+        report_error(context->reporter, REPORT_WARNING, &refusal);
 }

@@ -97,6 +97,8 @@ bool init_forget_the_caller(const struct sandbox *sandbox)
     set_soft_limit(RLIMIT_NOFILE, 4096);
     /* Addresses leak into outputs through hash tables. Containers may forbid this call. */
     personality((sandbox->narrow ? PER_LINUX32 : PER_LINUX) | ADDR_NO_RANDOMIZE);
+    if (sandbox->input == SANDBOX_INPUT_INHERITED)
+        return true;
     close(STDIN_FILENO);
     return open("/dev/null", O_RDONLY) == STDIN_FILENO;
 }
@@ -129,7 +131,11 @@ __attribute__((no_sanitize_address)) int init_exec(const struct sandbox *sandbox
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    setpgid(0, 0);
+    if (sandbox->input != SANDBOX_INPUT_TERMINAL)
+        setpgid(0, 0);
+    else if (setsid() < 0 || dup2(STDOUT_FILENO, STDIN_FILENO) < 0 ||
+             ioctl(STDIN_FILENO, TIOCSCTTY, 0) != 0)
+        return errno;
     execve(sandbox->program, sandbox->arguments, sandbox->environment);
     return errno;
 }

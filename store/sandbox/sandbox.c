@@ -116,7 +116,8 @@ static bool start(struct init_task *task, struct child *child, enum refusal *ref
     child->channel = ends[0];
     AUTO_CLOSE int channel = ends[1];
 
-    task->output = output;
+    task->output =
+        task->sandbox->input == SANDBOX_INPUT_TERMINAL ? task->sandbox->terminal : output;
     task->channel = channel;
     child->process = start_process(task);
     if (child->process > 0)

@@ -22,6 +22,12 @@ struct sandbox_alias {
     char *target;
 };
 
+enum sandbox_input {
+    SANDBOX_INPUT_NONE,
+    SANDBOX_INPUT_INHERITED, /* kiln's own */
+    SANDBOX_INPUT_TERMINAL,  /* which then takes the output too */
+};
+
 /* It borrows everything. */
 struct sandbox {
     enum sandbox_choice choice;
@@ -45,6 +51,8 @@ struct sandbox {
     bool shifted;          /* with `varied`: a clock that is over a year ahead */
     bool unconfined; /* no sandbox: the host as it is, with the whole store writable in its place */
 
+    enum sandbox_input input;
+    int terminal;        /* with SANDBOX_INPUT_TERMINAL: a descriptor of one that no session has */
     struct sink *output; /* for both streams; given 0 bytes when they fall silent for a while */
     uint64_t timeout;    /* seconds, or 0 */
     uint64_t silence_timeout; /* seconds, or 0 */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "store/trace/lookup.h"
 #include "store/util/file.h"
@@ -64,6 +65,10 @@ void traced_terminals_mount(struct traced_terminals *terminals, struct tracer *t
     AUTO_ERROR ignored = {0};
     if (!master || !file_exists(AT_FDCWD, TERMINALS))
         return;
+    /* A shell that kiln has given a terminal reaches it again through /dev/stderr. */
+    char given[PATH_MAX];
+    if (ttyname_r(STDERR_FILENO, given, sizeof given) == 0)
+        map_add(&terminals->own, given);
     snprintf(terminals->listing, PATH_MAX, "%s", listing);
     file_write(AT_FDCWD, entry, SLICE(""), 0644, &ignored);
     struct mount *mount = mounts_add(&tracer->mounts, TERMINALS, TERMINALS, S_IFDIR);
