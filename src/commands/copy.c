@@ -49,8 +49,10 @@ static bool choose_paths(struct invocation *invocation, struct store *store, str
         return true;
 
     AUTO_INSTALLABLES installables = {0};
-    if (!installables_resolve(invocation, &flags->evaluation, &invocation->operands, &installables,
-                              error) ||
+    /* Whoever builds against a package needs its `dev` too. What a cache has is not ours to say. */
+    struct installable_request request = {&flags->evaluation, &invocation->operands,
+                                          .all_outputs = !flags->from};
+    if (!installables_find(invocation, &request, &installables, error) ||
         !installables_paths(invocation, &installables, flags->derivation, paths, error))
         return false;
     strings_make_set(paths);
