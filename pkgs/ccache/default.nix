@@ -1,4 +1,4 @@
-# ccache from the lock. In a shell, CMake sends every compilation through it.
+# ccache from the lock. In a shell, it stands in for cc, gcc, c++ and g++, and is CMake's launcher.
 {
   lib,
   bash,
@@ -11,15 +11,22 @@
 let
   inherit ((loadLock ../locks/ccache.lock).conda) ccache;
 
+  drivers = [ "cc" "gcc" "c++" "g++" ];
+  standIns = valueOf: lib.listToAttrs (map (driver: lib.nameValuePair "lib/ccache/${driver}" (valueOf driver)) drivers);
+  compilersIn = prefix: { CC = "${prefix}/lib/ccache/gcc"; CXX = "${prefix}/lib/ccache/g++"; };
+
   # ccache tells compilers apart by size and time, and every file in the store has the same time.
   # A store path says it all, but for the GPUs that the wrappers take from the environment.
-  identify = unpackArchives {
-    pname = "ccache-identify";
+  helpers = unpackArchives {
+    pname = "ccache-helpers";
     inherit (ccache) version;
     scripts.identify = ''
       #!${bash}/bin/bash
-      ${coreutils}/bin/realpath "$1" && echo "$CUDAARCHS $HCC_AMDGPU_TARGET"
+      # A stand-in runs the next program of its name.
+      mapfile -t namesakes < <([[ $1 != */lib/ccache/* ]] || type -ap "''${1##*/}")
+      ${coreutils}/bin/realpath "$1" "''${namesakes[@]}" && echo "$CUDAARCHS $HCC_AMDGPU_TARGET"
     '';
+    links = standIns (_: lib.getExe ccache);
   };
 
   variablesWith =
@@ -29,19 +36,28 @@ let
 in
 lib.describe "Keeps what compilers made, for an edit-and-rebuild loop" (standalone ccache)
 // {
-  environment = variablesWith (lib.getExe ccache) "${identify}/identify";
+  environment = variablesWith (lib.getExe ccache) "${helpers}/identify";
+  setupHook = ''
+    if [[ ! $isBuild ]]; then
+      searchPaths[PATH]=${helpers}/lib/ccache:''${searchPaths[PATH]}
+      export PATH=''${searchPaths[PATH]} CC=${(compilersIn helpers).CC} CXX=${(compilersIn helpers).CXX}
+    fi
+  '';
   # There a compiler keeps its path from one version to the next.
   inEnvironment = {
     members = (linking.asTool ccache).members ++ [
       {
         kind = "text";
         name = "ccache";
-        scripts."bin/ccache-identify" = ''
-          #!/bin/sh
-          "$1" --version && echo "$CUDAARCHS $HCC_AMDGPU_TARGET"
-        '';
+        scripts = standIns (driver: "#!/bin/sh\nexec '@prefix@/bin/ccache' '@prefix@/bin/${driver}' \"$@\"\n") // {
+          "bin/ccache-identify" = ''
+            #!/bin/sh
+            CCACHE_DISABLE=1 "$1" --version && echo "$CUDAARCHS $HCC_AMDGPU_TARGET"
+          '';
+        };
       }
     ];
-    variables = variablesWith "@prefix@/bin/ccache" "ccache-identify";
+    variables = variablesWith "@prefix@/bin/ccache" "ccache-identify" // compilersIn "@prefix@";
+    prepend.PATH = [ "@prefix@/lib/ccache" ];
   };
 }

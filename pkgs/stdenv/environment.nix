@@ -87,7 +87,7 @@ let
         shell = lib.optionalAttrs (editables != [ ]) { inherit editables; } // {
           variables = lib.mapAttrs (_: toVariable) (lib.mergeAttrsList variables);
           overrides = lib.mapAttrs (_: toVariable) shell.env;
-          prepend = builtins.zipAttrsWith (_: lib.concatLists) ([ searchPaths ] ++ ofParts "prepend");
+          prepend = builtins.zipAttrsWith (_: lib.concatLists) (ofParts "prepend" ++ [ searchPaths ]);
           unset = lib.optionals (contents ? sitePackages) [ "PYTHONHOME" "VIRTUAL_ENV" ];
           setupHooks = map toCommand (builtins.catAttrs "setupHook" built);
           hook = shell.shellHook;
