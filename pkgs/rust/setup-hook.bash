@@ -25,13 +25,13 @@ cargoConfigurePhase() {
 }
 
 cargoBuildPhase() {
-  local flags
+  local flags products
   collectFlags cargoBuild
   runCargo build "${flags[@]}"
   # Tests would build them again, with other features.
-  mapfile -t cargoProducts < <(find "target/${cargoProfile/#dev/debug}" -maxdepth 1 -type f \( -executable -o -name '*.a' \) | sort)
+  mapfile -t products < <(find "target/${cargoProfile/#dev/debug}" -maxdepth 1 -type f \( -executable -o -name '*.a' \) | sort)
   mkdir -p target/products
-  ((${#cargoProducts[@]} == 0)) || cp "${cargoProducts[@]}" target/products
+  ((${#products[@]} == 0)) || cp "${products[@]}" target/products
 }
 
 cargoCheckPhase() {
@@ -43,14 +43,7 @@ cargoCheckPhase() {
 }
 
 cargoInstallPhase() {
-  local file
-  ((${#cargoProducts[@]})) || fail 'Cargo built no program, and no library for C' 'Choose one with cargoBuildFlags.'
-  for file in target/products/*; do
-    case $file in
-      *.so | *.a) install -Dt "$out/lib" "$file" ;;
-      *) install -Dt "$out/bin" "$file" ;;
-    esac
-  done
+  installProducts target/products
 }
 
 # It reads cargoBuildFlags and cargoTestFlags. A Makefile that calls Cargo stays in charge.

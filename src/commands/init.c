@@ -1,5 +1,6 @@
 #include "src/cli/invocation.h"
 #include "src/project/change.h"
+#include "src/project/default_package.h"
 #include "src/project/edit.h"
 #include "src/project/import/import.h"
 #include "src/project/version.h"
@@ -246,9 +247,17 @@ static bool run(struct invocation *invocation, struct error *error)
         return false;
     invocation_fetcher(invocation); /* lets the import ask the pinned uv which address is PyPI's */
     AUTO_IMPORT import = import_start(invocation, project.folder);
-    if (!import_files(&import, error) || !find_template(flags->template ?: "c", &template, error) ||
+    AUTO_JSON *package = NULL;
+    default_package_guess(&project, &package);
+    if (!import_files(&import, error) ||
+        !find_template(flags->template ?: json_text_at(package, "template") ?: "c", &template, error) ||
         !file_read(AT_FDCWD, template, FILE_LIMIT, &project.nix.text, error))
         return false;
+    if (package) {
+        report(invocation->reporter, REPORT_NOTICE, "found a project of %s: 'kiln build' builds it",
+               json_text_at(package, "system"));
+        default_package_write(package, &project.nix.text);
+    }
     AUTO_FREE char *script = strings_join(&import.scripts, "\n");
     AUTO_JSON *hook = json_string(script);
     fill_in(&project.nix.text, "env", "{ }", import.variables);
@@ -261,6 +270,8 @@ static bool run(struct invocation *invocation, struct error *error)
     AUTO_RELOCK relock = {&flags->solver,
                           {.package_set = true},
                           .pins = json_array_size(import.pins) ? import.pins : NULL};
+    AUTO_JSON *libraries = json_pack("{sO*}", "conda", json_object_get(package, "conda"));
+    merge_requests(requests, libraries);
     merge_requests(requests, import.requests);
     if ((choose_python(&import, requests) &&
          !settle_python(&project, &import, requests, &relock, error)) ||
@@ -300,7 +311,8 @@ const struct command command_init = {
     .description =
         "Writes a short kiln.nix that describes an environment, and locks it. Without\n"
         "--template or --from, it takes the packages of what it finds here: a pixi.toml,\n"
-        "environment.yml, pyproject.toml, uv.lock, pylock.toml or requirements.txt.",
+        "environment.yml, pyproject.toml, uv.lock, pylock.toml or requirements.txt.\n"
+        "Beside a CMake, Meson, Cargo or autotools project, it also writes a package.",
     .examples = "kiln init\n"
                 "kiln init --template cuda --python 3.11\n"
                 "kiln init --from environment.yml --from requirements-dev.txt",

@@ -1,11 +1,6 @@
 # Small things that recipes for nixpkgs call.
 # shellcheck shell=bash disable=SC2154 # Attributes arrive as variables.
 
-# As in ${!outputDev}: the name of the output that takes each kind of file.
-for output in bin dev doc info lib man; do
-  if [[ -v outputs[$output] ]]; then declare "output${output^}=$output"; else declare "output${output^}=out"; fi
-done
-
 # moveToOutput PATTERN FOLDER
 moveToOutput() {
   moveFiles "$2" "$1"

@@ -1,6 +1,20 @@
 # Moves what was installed in $out to the other outputs.
 # shellcheck shell=bash disable=SC2154 # Attributes arrive as variables.
 
+# outputBin and its like name the output that takes each kind of file, as in ${!outputDev}/include.
+for kind in bin dev doc info lib man; do
+  output=output${kind^}
+  if [[ -v $output ]]; then
+    [[ -v outputs[${!output}] || $1 != runPhases ]] || fail "$output is ${!output}, which is not among the outputs"
+  elif [[ -v outputs[$kind] ]]; then
+    declare "$output=$kind"
+  elif [[ $kind =~ info|man ]]; then
+    declare "$output=$outputDoc"
+  else
+    declare "$output=out"
+  fi
+done
+
 # Like mv -T, but it joins two folders.
 mergeInto() {
   local entry
@@ -31,17 +45,32 @@ moveFiles() {
 }
 
 moveUsualFiles() {
-  local destination=${outputs[$1]}
+  local taker=output${1^} destination
+  destination=${outputs[${!taker:-$1}]-}
+  [[ $destination && ! -v ${!taker:-$1}Files ]] || return 0
   case $1 in
     bin) moveFiles "$destination" bin sbin ;;
     dev) moveFiles "$destination" include {lib,share}/{cmake,'*/cmake',pkgconfig} share/aclocal 'lib/*.a' ;;
     devdoc) moveFiles "$destination" share/gtk-doc share/devhelp ;;
-    doc) moveFiles "$destination" share/doc share/info share/man ;;
+    doc) moveFiles "$destination" share/doc ;;
     info | man) moveFiles "$destination" "share/$1" "$1" ;;
     lib) moveFiles "$destination" 'lib/*.so' 'lib/*.so.*' ;;
     static) moveFiles "$destination" 'lib/*.a' ;;
   esac
-  [[ ! $1 =~ ^(dev|doc|lib)$ ]] || mkdir -p "$destination"
+  [[ ! $1 =~ ^(dev|doc|lib)$ || $destination == "$out" ]] || mkdir -p "$destination"
+}
+
+# installProducts FOLDER: installs the programs and libraries in a build folder.
+installProducts() {
+  local file magic
+  while IFS= read -rd '' file; do
+    LC_ALL=C IFS= read -rd '' -n 4 magic <"$file" || true
+    case $file in
+      *.so | *.so.[0-9]* | *.a) mkdir -p "$out/lib" && cp -P "$file" "$out/lib" ;;
+      *) [[ $magic != $'\177ELF' || ! -x $file ]] || install -Dt "$out/bin" "$file" ;;
+    esac
+  done < <(find "$1" \( -name CMakeFiles -o -name 'meson-*' -o -name '*.p' \) -prune -o -xtype f -print0 | sort -z)
+  [[ -d $out ]] || fail "$name built no program and no library in $1"
 }
 
 splitOutputs() {
@@ -52,7 +81,7 @@ splitOutputs() {
     moveFiles "${outputs[$output]}" "${!patterns}"
   done
   for output in bin devdoc info man static dev doc lib; do
-    [[ ! -v outputs[$output] || -v ${output}Files ]] || moveUsualFiles "$output"
+    moveUsualFiles "$output"
   done
   for output in "${!outputs[@]}"; do
     [[ -e ${outputs[$output]} ]] ||
