@@ -12,14 +12,16 @@ let
       passthru.setupHook = ''
         # For ${toString variables}, compilers are found on PATH.
         export CC=''${CC##*/} CXX=''${CXX##*/} ''${FC:+FC=''${FC##*/}}
+        [[ ! $separateDebugInfo ]] || export NIX_CFLAGS_COMPILE+=' -g' NIX_LDFLAGS+=' --build-id'
       '';
     };
 in
 attributes:
 let
-  early = toString (map (hook: attributes.${hook} or "") [ "postPatch" "preConfigure" "preBuild" "buildPhase" ]);
+  early = toString (map (hook: attributes.${hook} or "") [ "postPatch" "preConfigure" "configurePhase" "preBuild" "buildPhase" ]);
+  isNamed = name: attributes ? ${name} || attributes ? env.${name} || lib.hasInfix name early;
   hasFortran = builtins.any (input: input ? environment.FC) attributes.nativeBuildInputs or [ ];
 in
-lib.optional (builtins.any (name: attributes ? ${name} || attributes ? env.${name} || lib.hasInfix name early) variables) (
+lib.optional (attributes.separateDebugInfo or false || builtins.any isNamed variables) (
   wrappers ([ "cc" "gcc" "c++" "g++" ] ++ lib.optional hasFortran "gfortran")
 )

@@ -13,8 +13,15 @@ import ./fetchers.nix lib pkgs
 )
 // {
   autoreconfHook = pkgs.autoreconf;
+  bashInteractive = pkgs.bash;
+  bashNonInteractive = pkgs.bash;
   binutils = pkgs.gcc;
-  buildPackages = pkgs;
+  inherit (gpu) config;
+  gitMinimal = pkgs.git;
+  onetbb = pkgs.tbb;
+  # The C library has these.
+  libiconv = null;
+  libintl = null;
   cudaPackages = gpu.cudaPackagesOf pkgs.cuda;
   cudaPackages_12 = gpu.cudaPackagesOf (if lib.major pkgs.cuda.version == "12" then pkgs.cuda else pkgs.cuda."12.4");
   fftwFloat = pkgs.fftw;
@@ -49,14 +56,18 @@ import ./fetchers.nix lib pkgs
   writableTmpDirAsHomeHook = hook "writable-home" ''[[ ! $isBuild ]] || { export HOME=$NIX_BUILD_TOP/.home && mkdir -p "$HOME"; }'';
   addDriverRunpath = hook "add-driver-runpath" "" // { driverLink = dirOf pkgs.driverFolder; };
 
-  testers.testVersion =
-    { package, command ? "${lib.getExe package} --version", version ? package.version }:
-    pkgs.runTest "${package.name}-version" { nativeBuildInputs = [ package ]; } ''
-      { ${command}; } 2>&1 | grep -F -- ${lib.escapeShellArg version}
-    '';
+  validatePkgConfig = hook "validate-pkg-config" ''
+    addHook postFixup 'find "''${outputs[@]}" -name "*.pc" -type f -print0 | xargs -0rn1 pkg-config --validate'
+  '' // { propagatedNativeBuildInputs = [ pkgs.pkg-config ]; };
+
+  testers = import ./testers.nix lib pkgs;
+  nixosTests = { };
   gitUpdater = _: null;
   nix-update-script = _: null;
+  unstableGitUpdater = _: null;
 }
+# Nothing is cross-compiled.
+// lib.genAttrs [ "buildPackages" "pkgs" "pkgsBuildBuild" "pkgsBuildHost" "pkgsHostTarget" ] (_: pkgs)
 # Every build has what these would bring.
 // lib.genAttrs [
   "autoAddDriverRunpath"
@@ -65,4 +76,5 @@ import ./fetchers.nix lib pkgs
   "makeShellWrapper"
   "makeWrapper"
   "mpiCheckPhaseHook"
+  "updateAutotoolsGnuConfigScriptsHook"
 ] (name: hook name "")

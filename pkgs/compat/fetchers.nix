@@ -1,4 +1,4 @@
-# Sources. Their hashes are those of nixpkgs: of the file, or of the unpacked tree.
+# Sources. A hash is that of the file, or of the unpacked tree.
 lib: pkgs:
 let
   # Downloads `url` to $downloadedFile, and runs a script whose result has a known hash.

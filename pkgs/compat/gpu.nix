@@ -3,10 +3,20 @@ lib: pkgs:
 let
   targetsOf = vendor: lib.gpuTargetsOf vendor pkgs.gpuTargets or [ ];
   numbers = map (lib.removePrefix "sm_") (targetsOf "nvidia");
+  capabilities = map (number: lib.concatStringsSep "." (builtins.match "([0-9]+)([0-9][a-z]?)" number)) numbers;
   gencode = map (number: "-gencode=arch=compute_${number},code=sm_${number}") numbers;
   withoutReleases = toolchain: removeAttrs toolchain (lib.filter (name: builtins.match "[0-9].*|recurseForDerivations|version" name != null) (lib.attrNames toolchain));
 in
 {
+  # A recipe that can do either way builds for the GPUs that the package set names.
+  config = {
+    allowAliases = true;
+    allowUnfree = true;
+    cudaCapabilities = capabilities;
+    cudaSupport = numbers != [ ];
+    rocmSupport = targetsOf "amd" != [ ];
+  };
+
   cudaPackagesOf =
     cuda:
     let
@@ -30,7 +40,7 @@ in
         inherit gencode;
         gencodeString = toString gencode;
         cmakeCudaArchitecturesString = lib.concatStringsSep ";" numbers;
-        cudaCapabilities = map (number: lib.concatStringsSep "." (builtins.match "([0-9]+)([0-9][a-z]?)" number)) numbers;
+        cudaCapabilities = capabilities;
         dropDots = lib.replaceString "." "";
         realArches = targetsOf "nvidia";
       };

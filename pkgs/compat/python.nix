@@ -11,12 +11,13 @@ let
     assert lib.assertMsg (!recipe.disabled or false) "${recipe.pname} is disabled for Python ${pythonVersion}";
     removeAttrs recipe [
       "build-system" "cmakeFlags" "disabled" "format" "mesonFlags" "optional-dependencies" "propagatedBuildInputs" "pyproject"
+      "pythonNamespaces" "pythonPath" "stdenv"
       # Nothing checks the wheel's requirements, so there is nothing to relax.
-      "pythonRelaxDeps" "pythonRemoveDeps"
+      "dontCheckRuntimeDeps" "pythonRelaxDeps" "pythonRemoveDeps"
     ]
     // {
       buildSystem = recipe.build-system or [ ] ++ [ packages.setuptools ];
-      dependencies = lib.flatten recipe.dependencies or [ ] ++ propagated.right;
+      dependencies = lib.remove null (lib.flatten [ recipe.dependencies or [ ] recipe.pythonPath or [ ] ]) ++ propagated.right;
       buildInputs = recipe.buildInputs or [ ] ++ propagated.wrong;
       configSettings =
         lib.optionalAttrs (recipe ? cmakeFlags) { "cmake.args" = recipe.cmakeFlags; }
@@ -31,12 +32,34 @@ let
       dontUnpack = true;
       buildPhase = ''install -D "$src" "built-wheel/$(stripHash "$src")"'';
     };
-  buildPythonPackage = recipe: python.buildPackage (if builtins.isFunction recipe then final: translate (recipe (final // recipe final)) else translate recipe);
+
+  # Its commands find their modules without the prefix that `kiln run` would give them.
+  asApplication =
+    recipe:
+    let
+      modules = pkgs.composePrefix "${recipe.pname}-modules" (recipe.dependencies ++ [ python ]);
+      path = "${placeholder "out"}/${python.sitePackages}:${modules}/${python.sitePackages}";
+    in
+    recipe // { makeWrapperArgs = [ "--prefix PYTHONPATH : ${path}" ] ++ recipe.makeWrapperArgs or [ ]; };
+
+  # A function that can be overridden, as in buildPythonPackage.override { stdenv = ...; }.
+  builder = adjust: settings: {
+    override = changes: builder adjust (settings // changes);
+    __functor =
+      _: recipe:
+      let
+        chosen = settings // lib.optionalAttrs (recipe ? stdenv) { inherit (recipe) stdenv; };
+        attributesOf = given: adjust (translate given);
+      in
+      pkgs.callPackage ../python/package.nix (chosen // { inherit python; }) (
+        if builtins.isFunction recipe then final: attributesOf (recipe (final // recipe final)) else attributesOf recipe
+      );
+  };
 
   packages = python.packages // {
-    inherit buildPythonPackage;
     inherit (pkgs) cmake fetchPypi ninja;
-    buildPythonApplication = buildPythonPackage;
+    buildPythonApplication = builder asApplication { };
+    buildPythonPackage = builder lib.id { };
     callPackage = lib.callPackageWith (pkgs // packages);
     python = interpreter;
     pythonAtLeast = lib.versionAtLeast pythonVersion;

@@ -23,6 +23,7 @@ let
     rust = { rustcTarget = platform.config; rustcTargetSpec = platform.config; cargoShortTarget = platform.config; };
     canExecute = other: other.system == platform.system;
     emulator = _: "";
+    emulatorAvailable = _: true;
   };
   naming = {
     targetPrefix = "";
@@ -47,7 +48,7 @@ kinds
         isGNU = true;
         isClang = false;
         libc = glibc;
-        bintools = cc // naming;
+        bintools = cc // naming // { isGNU = true; isLLVM = false; };
         # Recipes name it for its C++ library, and a result must not keep the compiler.
         cc = libstdcxx // { inherit (cc) version; lib = libstdcxx; };
       }

@@ -44,6 +44,16 @@ lib: rec {
     scope: package: arguments:
     let
       function = if builtins.isFunction package then package else import package;
+      given = argumentsFrom scope function // arguments;
+      wanted = builtins.functionArgs function;
+      missing = lib.filter (name: !wanted.${name}) (lib.attrNames (removeAttrs wanted (lib.attrNames given)));
+      first = builtins.head missing;
+      position = builtins.unsafeGetAttrPos first wanted;
     in
-    makeOverridable function (argumentsFrom scope function // arguments);
+    if missing == [ ] then
+      makeOverridable function given
+    else
+      throw ''
+        ${lib.optionalString (position != null) "${position.file}:${toString position.line}: "}the package set has no ${lib.concatStringsSep ", " missing}.
+        Give callPackage each one. After `kiln add ${first}`, that is { ${first} = locked.conda.${first}; }'';
 }

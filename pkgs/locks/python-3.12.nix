@@ -1,7 +1,7 @@
 {
   requests = {
     conda = [ "python=3.12" ];
-    pypi = [ "cython" "numpy" ];
+    pypi = [ "cffi" "cython" "jinja2" "numpy" "pyyaml" "scipy" ];
     pythonVersion = "3.12";
   };
 }

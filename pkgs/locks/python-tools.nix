@@ -3,6 +3,7 @@
   requests = {
     pythonVersion = "3.10";
     pypi = [
+      "attrs"
       "auditwheel"
       "build"
       "flit-core"
@@ -12,13 +13,22 @@
       "maturin"
       "meson"
       "meson-python"
+      "mock"
       "nanobind"
+      "pdm-backend"
+      "pip"
       "poetry-core"
       "pybind11"
       "pytest"
+      "pytest-mock"
+      "pytest-xdist"
+      "scikit-build"
       "scikit-build-core"
       "setuptools"
+      "setuptools-rust"
       "setuptools-scm"
+      "six"
+      "versioneer"
       "wheel"
     ];
   };

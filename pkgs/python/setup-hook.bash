@@ -23,6 +23,7 @@ configurePhase() {
 buildPhase() {
   local flags
   collectFlags pypaBuild # It reads pypaBuildFlags.
+  [[ ! ${maturinBuildFlags[*]} ]] || flags+=("-Cmaturin.build-args=${maturinBuildFlags[*]}")
   # meson-python and scikit-build-core would choose a random folder, whose name compilers record.
   [[ ${configSettingFlags[*]} == *build-dir=* ]] || ! grep -qs '^build-backend.*mesonpy' pyproject.toml || flags+=(-Cbuild-dir=build)
   SKBUILD_BUILD_DIR=${SKBUILD_BUILD_DIR:-$PWD/build} CMAKE_BUILD_PARALLEL_LEVEL=${NIX_BUILD_CORES:-1} \
@@ -41,24 +42,29 @@ importsPhase() {
 
 # It reads pytestFlags and pytestFlagsArray.
 checkPhase() {
-  local flags test without=''
+  local flags test without='' unmarked=''
   if ! type -P pytest >/dev/null; then
     [[ $mayLackTests ]] || fail "$name has no checkPhase" 'Write one, or add python.packages.pytest to nativeCheckInputs.'
     return
   fi
   collectFlags pytest
   for test in "${disabledTests[@]}"; do without+="${without:+ and }not ($test)"; done
+  for test in "${disabledTestMarks[@]}"; do unmarked+="${unmarked:+ and }not ($test)"; done
   for test in "${disabledTestPaths[@]}"; do
     if [[ $test == *::* ]]; then flags+=("--deselect=$test"); else flags+=("--ignore-glob=$test"); fi
   done
   # Unlike `python -m pytest`, this leaves the source off the search path.
-  pytest -p no:cacheprovider ${without:+-k "$without"} "${flags[@]}" "${enabledTestPaths[@]}"
+  pytest -p no:cacheprovider ${without:+-k "$without"} ${unmarked:+-m "$unmarked"} "${flags[@]}" "${enabledTestPaths[@]}"
 }
 
 installPhase() {
+  local file
   python -m wheel unpack --dest unpacked-wheel built-wheel/*.whl
   mv unpacked-wheel/* "$dist"
   python -m installer --prefix "$out" --compile-bytecode 0 built-wheel/*.whl
   # The installer names the interpreter that it runs on, whose prefix holds the build's tools.
   [[ ! -d $out/bin ]] || sed -i "1s|^#!$NIX_STORE/.*/bin/python.*|#!$pythonInterpreter|" "$out"/bin/*
+  [[ ${makeWrapperArgs[*]} && -d $out/bin ]] || return 0
+  # Each element holds words, as a shell would read them.
+  for file in "$out"/bin/*; do eval "wrapProgram ${file@Q} ${makeWrapperArgs[*]}"; done
 }

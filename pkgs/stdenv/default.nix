@@ -159,7 +159,7 @@ let
         else
           mistakes.refuse given key "${key} must be a string, in quotes";
       name = if given ? name then textOf "name" else "${textOf "pname"}-${textOf "version"}";
-      outputs = attributes.outputs or [ "out" ];
+      outputs = lib.unique (attributes.outputs or [ "out" ] ++ lib.optional (attributes.separateDebugInfo or false) "debug");
 
       # An error about the inputs as a whole, or about the targets, has no position of its own.
       locate = key: builtins.addErrorContext "${mistakes.placeOf given key}in the package ${name}";
@@ -203,7 +203,8 @@ let
 
       labels =
         lib.genAttrs declaredInputs (_: [ ])
-        // pick (descriptive ++ declaredInputs) attributes
+        // { doCheck = false; doInstallCheck = false; }
+        // pick (descriptive ++ declaredInputs ++ [ "doCheck" "doInstallCheck" ]) attributes
         // attributes.passthru or { }
         // lib.genAttrs outputs (output: built.${output} // labels)
         // lib.optionalAttrs (attributes ? tests) {

@@ -7,11 +7,12 @@ let
     autoreconf = "autoreconfHook";
     cargo = "cargo";
     cmake = "cmake";
+    maturin = "maturin";
     meson = "meson";
     ninja = "cmake or meson";
     pytest = "python3Packages.pytestCheckHook";
   };
-  ofPython = lib.genAttrs [ "buildSystem" "pyproject" "pythonImportsCheck" "disabledTests" ] (_: null);
+  isForPython = key: builtins.match "build-system|buildSystem|pyproject|pythonImport.*|(dis|en)abledTest.*" key != null;
 
   # Two names that share one of these differ by a slip of one letter, or two letters swapped.
   shortenings =
@@ -34,8 +35,8 @@ let
     lib.filter resembles (lib.attrNames (vocabulary.all // vocabulary.flagLists));
 
   mentions = key: text: builtins.length (builtins.split "(^|[^A-Za-z0-9_])${lib.escapeRegex key}($|[^A-Za-z0-9_])" text) / 2;
-  # What a file of the store reads cannot be known before it is built.
-  sourcesFile = text: builtins.length (builtins.split "(source|[.]) +[\"']?${builtins.storeDir}" text) > 1;
+  # What another file reads cannot be known before the build.
+  sourcesFile = text: builtins.length (builtins.split "(^|[\n;&]) *(source|[.]) +[^ ]" text) > 1;
   textOfHook = hook: if builtins.isPath hook then builtins.readFile hook else if builtins.isString hook then hook else "source ${hook}";
 in
 {
@@ -66,7 +67,7 @@ let
   isOff = key: lib.elem attributes.${key} [ null false "" [ ] ];
 
   readerOf = key: lib.filter (tool: builtins.match "${tool}[A-Z].*" key != null) (lib.attrNames readers);
-  isSuspect = key: builtins.match instruction key != null || readerOf key != [ ] || ofPython ? ${key} || resembling key != [ ];
+  isSuspect = key: builtins.match instruction key != null || readerOf key != [ ] || isForPython key || resembling key != [ ];
   unread =
     lib.filter (key: !isOff key && isSuspect key && !isRead key) unknown
     # A phase that is switched off may keep its commands, but a script has no such phase at all.
@@ -76,12 +77,12 @@ let
     key:
     if lib.elem key idle then
       "the phases are ${toString running}"
-    else if lib.remove key (resembling key) != [ ] then
-      "did you mean ${builtins.head (lib.remove key (resembling key))}?"
     else if readerOf key != [ ] then
       "it takes ${readers.${builtins.head (readerOf key)}} in nativeBuildInputs, and a name that its hook knows"
-    else if ofPython ? ${key} || key == "build-system" then
-      "build a Python package with python.buildPackage"
+    else if resembling key != [ ] then
+      "did you mean ${builtins.head (resembling key)}?"
+    else if isForPython key then
+      "it takes python.buildPackage, and a name that doc/python.md lists"
     else
       "if it is a variable for the build's programs, move it to env";
 in

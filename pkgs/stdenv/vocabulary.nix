@@ -40,11 +40,14 @@ rec {
     ++ words "dontUnpack dontPatch dontConfigure dontBuild dontCheck dontInstall dontFixup dontStrip"
     ++ words "dontAddPrefix dontPatchELF dontPatchShebangs dontPruneLibtoolFiles"
     ++ words "allowedMissingLibraries appendRunpaths keepsCompilers forgetReferences outputChecks"
+    ++ words "separateDebugInfo outputBin outputDev outputDoc outputInfo outputLib outputMan"
     # kiln itself reads these.
     ++ words "requiredSystemFeatures preferLocalBuild allowSubstitutes impureEnvVars exportReferencesGraph"
     ++ words "outputHash outputHashAlgo outputHashMode unsafeDiscardReferences"
     # What these ask for is always so.
-    ++ words "hardeningDisable configurePlatforms enableParallelInstalling noAuditTmpdir"
+    ++ words "hardeningDisable configurePlatforms enableParallelInstalling noAuditTmpdir stripDebugList"
+    ++ words "dontAddStaticConfigureFlags dontDisableStatic dontFixLibtool dontGzipMan dontWrapQtApps"
+    ++ words "dontUpdateAutotoolsGnuConfigScripts"
   );
 
   all = commands // phaseLists // inputLists // removeAttrs flagLists (words "cmakeFlags mesonFlags ninjaFlags") // others;
@@ -56,6 +59,6 @@ rec {
     hardeningEnable = "CFLAGS and LDFLAGS";
     propagatedUserEnvPkgs = "runtimeInputs";
     realBuilder = "runCommand, or derivation";
-    separateDebugInfo = "dontStrip";
+    setupHooks = "setupHook, which may source several files";
   };
 }

@@ -94,9 +94,39 @@ write_lock() {
     changed() { refused "examples.hello.overrideAttrs { $1; }" "$2"; }
     changed 'cmakeFlags = "-DA=1 -DB=2"' "cmakeFlags must be a list"
     changed 'outputs = [ "bin" ]' 'outputs must include "out"'
-    changed 'separateDebugInfo = true' "separateDebugInfo has no effect"
-    evaluate 'examples.hello.overrideAttrs { separateDebugInfo = false; }'
+    changed 'hardeningEnable = [ "pie" ]' "hardeningEnable has no effect"
+    evaluate 'examples.hello.overrideAttrs { hardeningEnable = [ ]; }'
     refused 'python.buildPackage { cmakeFlags = [ "-DA=1" ]; }' "use configSettings"
+}
+
+@test "a mistake in a recipe is reported at its line" {
+    # mistaken ATTRIBUTE MESSAGE [FUNCTION]
+    mistaken() {
+        printf '%s\n' "with import $PROJECT/pkgs { }; ${3:-stdenv.mkDerivation} {" 'pname = "p"; version = "1";' "$1;" '}' >mine.nix
+        run -1 kiln eval --impure -f mine.nix drvPath
+        assert_contains "$output" "mine.nix:3: "
+        assert_contains "$output" "$2"
+    }
+    mistaken 'buildInputs = [ cuda ]' "name its members"
+    mistaken 'buildInputs = [ cuda.cudart cuda."12.2".nvrtc ]' "mixes CUDA"
+    mistaken 'nativeBuildInputs = cmake' "must be a list"
+    mistaken 'buildInput = [ zlib ]' "did you mean buildInputs?"
+    mistaken 'postInstal = "true"' "did you mean postInstall?"
+    mistaken 'mesonFlags = [ "-Da=1" ]' "it takes meson in nativeBuildInputs"
+    mistaken 'doCheck = "false"' "would count as true"
+    mistaken 'dependencies = [ "numpy" ]' "without quotes" python.buildPackage
+    mistaken 'pythonImportCheck = [ "p" ]' "nothing reads pythonImportCheck" python3Packages.buildPythonPackage
+}
+
+@test "callPackage names everything that the set lacks" {
+    echo '{ stdenv, petsc, slepc, optional ? null }: stdenv' >mine.nix
+    refused 'callPackage ./mine.nix { }' "mine.nix:1: the package set has no petsc, slepc."
+}
+
+@test "a chain of overrides calls each of them once" {
+    run -0 evaluate '(lib.foldl (package: _: package.overrideAttrs (old: builtins.trace "called" { n = old.n or 0 + 1; }))
+        examples.hello (lib.range 1 30)).drvPath'
+    assert_equal "$(count_lines called <<<"$output")" 30
 }
 
 @test "a lock's packages keep their paths when another is added, and a cycle is one path" {

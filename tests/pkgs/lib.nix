@@ -26,6 +26,15 @@ let
       { cuda-12_2-debug-false = "12.2"; cuda-12_4-debug-true = "12.4"; recurseForDerivations = true; }
     ];
 
+    flags = [
+      [ (lib.cmakeBool "A" true) (lib.mesonEnable "b" false) (lib.enableFeature false "c") (lib.withFeatureAs true "d" "e") ]
+      [ "-DA:BOOL=TRUE" "-Db=disabled" "--disable-c" "--with-d=e" ]
+    ];
+    searchPath = [ (lib.makeBinPath [ "/a" null { outPath = "/b"; outputs = [ "out" "bin" ]; bin = "/c"; } ]) "/a/bin:/c/bin" ];
+    licences = [ (saxpy.overrideAttrs { meta.license = with lib.licenses; [ mit gpl2Plus ]; }).meta.license "MIT AND GPL-2.0-or-later" ];
+    lists = [ [ (lib.take 5 [ 1 ]) (lib.drop 5 [ 1 ]) (lib.range 2 1) (lib.intersperse 0 [ 1 2 ]) ] [ [ 1 ] [ ] [ ] [ 1 0 2 ] ] ];
+    strings = [ [ (lib.removeSuffix ".c" "c") (lib.trim " a b\n") (lib.versions.pad 3 "1.2") ] [ "c" "a b" "1.2.0" ] ];
+
     override = [ (saxpy.override { gpuTargets = [ "sm_90" "gfx942" "sm_75" ]; }).env.CUDAARCHS "75-real;90" ];
     overrideBoth = [
       ((saxpy.overrideAttrs (old: { version = "${old.version}.1"; })).override { cuda = pkgs.cuda."12.2"; }).name

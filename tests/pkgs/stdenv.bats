@@ -179,3 +179,90 @@ fails() {
     assert_lacks "$output" Linking
     assert_equal "$(cuda_targets build/cuda-saxpy)" sm_86
 }
+
+# styled ATTRIBUTE [FLAG...] builds a package of stdenv/nixpkgs.nix.
+styled() {
+    PACKAGES=$PACKAGES/nixpkgs.nix package "$@"
+}
+
+@test "flag arrays, added phases and variables in mixed case reach the build" {
+    assert_equal "$(xargs <"$KILN_STORE$(styled flags)")" "1|2 3|4 hash no"
+}
+
+@test "substituteInPlace takes text literally, and can insist on a match" {
+    cmp "$KILN_STORE$(styled substituted)" <(printf 'one & \\1 &\nfour @other@\n\n')
+    run ! styled unsubstituted
+    assert_contains "$output" "does not contain: two"
+}
+
+@test "wrappers set variables and add arguments" {
+    local show
+    show=$(styled wrapped)/bin/show
+    # shellcheck disable=SC2016 # The dollar sign is the point.
+    assert_equal "$(in_store "$show" own)" 'a $b|default|first|last|unset|-x -y own z'
+    assert_contains "$(B=b C=c D=d E=e in_store "$show")" "|b|first:c|d:last|unset|"
+}
+
+@test "small files can be written and joined" {
+    local joined
+    joined=$(styled joined)
+    assert_equal "$(in_store "$joined/bin/one")" 1
+    [[ -L $KILN_STORE$joined/share/two && -f $KILN_STORE$joined/three ]]
+}
+
+@test "no installed command keeps the host's interpreter" {
+    grep -x '#!/nix/store/.*/bin/m4' "$KILN_STORE$(styled inputScript)/bin/script"
+    run ! styled hostScript
+    assert_contains "$output" "bin/script would run the host's ruby"
+}
+
+@test "each output gets its own files and references, and a cache gets them all" {
+    local dev
+    dev=$(styled 'split^dev')
+    run -7 in_store "$dev/bin/split"
+    assert_equal "$(cd "$KILN_STORE$dev"; echo include/*; cat lib/pkgconfig/*)" $'include/a.h include/b.h\nLibs: -lsplit'
+    [[ -f $KILN_STORE$(styled 'split^man')/share/man/man1/split.1 ]]
+    assert_contains "$(readelf -S "$KILN_STORE$(styled 'split^debug')"/lib/debug/.build-id/*/*.debug 2>&1)" .debug_info
+    assert_lacks "$(closure "$(styled 'split^lib')")" zlib
+
+    kiln copy -f "$PACKAGES/nixpkgs.nix" split --to "file://$BATS_TEST_TMPDIR/cache?compression=none"
+    grep -qx "StorePath: $dev" "$BATS_TEST_TMPDIR"/cache/*.narinfo
+}
+
+@test "every missing library is named at once, with the advice that fits it" {
+    run ! styled lacksTwo
+    assert_contains "$output" "needs libgone.so, which none of its inputs has. Add its package"
+    assert_contains "$output" "needs libmade.so, which none of its inputs has. The build made it"
+}
+
+@test "after CMake, commands start in the folder that has the files which they name" {
+    assert_equal "$(cd "$KILN_STORE$(styled inBuildFolder)"; echo *; cat made)" $'CMakeLists.txt made\nbuilt'
+}
+
+@test "a shell in a failed build has its folder, variables and phases, in either sandbox" {
+    local kind
+    for kind in namespaces traced; do
+        # shellcheck disable=SC2016 # That shell expands these.
+        run -100 styled breaks --shell-on-failure --sandbox-kind $kind \
+            <<<'echo "in $PWD, $note"; retry; echo "status $?"; echo mended >needed; resume; echo "$(cat $out/*) at last"'
+        assert_contains "$output" "The phase build failed here"
+        assert_contains "$output" "in /build/source, kept"
+        assert_contains "$output" "status 2"
+        assert_contains "$output" "mended at last"
+    done
+}
+
+@test "init beside CMake writes a package that builds, whatever an earlier build has left" {
+    mkdir -p "$BATS_TEST_TMPDIR/my project/build" && cd "$BATS_TEST_TMPDIR/my project"
+    printf '%s\r\n' $'\xef\xbb\xbfcmake_minimum_required(VERSION 3.20)' '# find_package(MPI)' \
+        'PROJECT ("shown" VERSION 2.1 LANGUAGES C)' 'add_executable(show main.c)' >CMakeLists.txt
+    echo 'int puts(const char *); int main(void) { puts("cmake"); }' >main.c
+    echo 'CMAKE_HOME_DIRECTORY:INTERNAL=/elsewhere' >build/CMakeCache.txt
+    kiln init
+    assert_equal "$(kiln run)" cmake
+    local path
+    path=$(kiln eval --raw default.outPath)
+    assert_equal "${path#*-}" shown-2.1
+    touch build/more
+    assert_equal "$(kiln eval --raw default.outPath)" "$path"
+}

@@ -68,6 +68,27 @@ mirror_pypi() {
     done < <(mirror_missing "$1" pypi "${2-}")
 }
 
+# What python.buildPackage and its wheels take, with setuptools or scikit-build-core. The lock has
+# three times as many, and each costs a run of pip.
+mirror_python_tools() {
+    local names
+    names=$(jq -r '.pypi.packages as $all | ["auditwheel", "build", "installer", "pybind11", "scikit-build-core", "setuptools", "wheel"]
+        | [.[] | recurse($all[.].depends[])] | unique | join("|")' pkgs/locks/python-tools.lock)
+    mirror_pypi pkgs/locks/python-tools.lock "^($names)\$"
+}
+
+# mirror_pypi_source PROJECT/NAME-VERSION.tar.gz
+mirror_pypi_source() {
+    [[ ! -e $MIRROR/pypi/$1 ]] || return 0
+    local project=${1%/*} version=${1##*-} scratch
+    need_python
+    scratch=$(mirror_scratch)
+    "$DEV_CACHE/python/bin/pip" download --quiet --no-deps --no-binary "$project" \
+        --dest "$scratch" "$project==${version%.tar.gz}" >&2
+    mirror_adopt "$scratch" "pypi/$1"
+    rm -rf "$scratch"
+}
+
 # mirror_debian_file pool/... takes any file of Debian's main archive.
 mirror_debian_file() {
     [[ ! -e $MIRROR/debian/$1 ]] || return 0

@@ -24,6 +24,7 @@ lib: with builtins; rec {
   mapAttrs' = function: set: listToAttrs (lib.mapAttrsToList function set);
   concatMapAttrs = function: set: lib.mergeAttrsList (lib.mapAttrsToList function set);
   getAttrs = names: set: lib.genAttrs names (name: set.${name});
+  concatAttrValues = set: concatLists (attrValues set);
   attrVals = names: set: map (name: set.${name}) names;
   attrByPath =
     path: otherwise: set:

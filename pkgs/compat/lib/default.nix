@@ -32,7 +32,7 @@ import ./collections.nix lib
 // {
   inherit (builtins)
     all any catAttrs compareVersions elemAt foldl' functionArgs genList getAttr groupBy hasAttr head
-    intersectAttrs isAttrs isBool isFunction isInt isList isPath isString length listToAttrs map partition
+    intersectAttrs isAttrs isBool isFunction isInt isList isPath isString length listToAttrs map match partition
     pathExists readFile removeAttrs replaceStrings sort splitVersion stringLength substring tail zipAttrsWith
     ;
 }

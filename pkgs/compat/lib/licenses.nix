@@ -50,6 +50,7 @@ gnu "agpl3" "AGPL-3.0"
   openssl = "OpenSSL";
   psfl = "Python-2.0";
   publicDomain = "LicenseRef-Public-Domain";
+  tcltk = "TCL";
   unfree = "LicenseRef-Proprietary";
   unfreeRedistributable = "LicenseRef-Proprietary-Redistributable";
   unlicense = "Unlicense";

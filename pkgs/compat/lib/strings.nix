@@ -23,6 +23,7 @@ rec {
   escape = characters: replaceStrings characters (map (character: "\\${character}") characters);
   escapeShellArgs = lib.concatMapStringsSep " " lib.escapeShellArg;
   boolToString = choose "true" "false";
+  boolToYesNo = choose "yes" "no";
   toInt = text: if isInt (fromJSON text) then fromJSON text else throw ''"${text}" is not an integer'';
   fileContents = file: removeSuffix "\n" (readFile file);
 

@@ -35,6 +35,10 @@ setUpEnvironment() {
     # Such as mpicc, and the NAME-config scripts.
     [[ $strictDeps ]] || addToSearchPath PATH "$input/bin"
   done
+  # CMake finds a tool's modules by way of PATH, but modules alone, such as rocm-cmake, are not on it.
+  for input in "${nativeBuildInputs[@]}"; do
+    [[ -d $input/bin || ! -d $input/share ]] || addToSearchPath CMAKE_PREFIX_PATH "$input"
+  done
   for input in "${nativeBuildInputs[@]}" "${buildInputs[@]}"; do
     addToSearchPath ACLOCAL_PATH "$input/share/aclocal"
   done

@@ -12,8 +12,10 @@ fixupPhase() {
   done
   # libtool's files name the compiler's folders, and shared libraries do not need them.
   [[ $dontPruneLibtoolFiles || ! -d $out/lib ]] || find "$out/lib" -name '*.la' -type f -delete
+  [[ ! $separateDebugInfo ]] || mkdir -p "$debug"
   splitOutputs
   for output in "${outputs[@]}"; do
+    [[ ! $separateDebugInfo || $output != "$debug" ]] || continue
     while IFS= read -rd '' file; do
       LC_ALL=C IFS= read -rd '' -n 7 magic <"$file" || true
       case $magic in
@@ -23,6 +25,7 @@ fixupPhase() {
     done < <(find "$output" -type f -print0 | sort -z)
   done
   reportFaults
+  dropCompilerFolders
   forgetPaths forgetReferences "${outputs[@]}"
   recordRuntimeInputs
   [[ ! -v outputs[dev] ]] || completeDevOutput
@@ -45,7 +48,17 @@ reportFaults() {
   return 1
 }
 
+# Debuggers look for it by the file's build id.
+saveDebugInfo() {
+  [[ $(readelf --notes "$1" 2>/dev/null) =~ Build\ ID:\ (..)([0-9a-f]+) ]] || return 0
+  local folder=$debug/lib/debug/.build-id/${BASH_REMATCH[1]} file=${BASH_REMATCH[2]}.debug
+  mkdir -p "$folder"
+  objcopy --only-keep-debug "$1" "$folder/$file"
+  forgetPaths buildOnlyInputs "$folder/$file"
+}
+
 fixBinary() {
+  [[ ! $separateDebugInfo ]] || saveDebugInfo "$1"
   if [[ ! $dontStrip ]] && type -P strip >/dev/null; then
     # It refuses code for other processors, such as a GPU's, which is then left as it is.
     strip --enable-deterministic-archives --strip-debug "$1" 2>/dev/null || true
@@ -53,6 +66,15 @@ fixBinary() {
   fixLibraryPaths "$1"
   # What is left of a compiler's path is the name of a header, or a record of the flags.
   forgetPaths buildOnlyInputs "$1"
+}
+
+# configure notes the compiler's own folders among the flags for dependents, whose compiler has them.
+dropCompilerFolders() {
+  ((${#buildOnlyInputs[@]})) || return 0
+  local IFS='|'
+  find "${outputs[@]}" -type f \( -name '*.pc' -o -name '*.cmake' -o -name '*.settings' -o -path '*/bin/*-config' \) -print0 |
+    { xargs -0r grep -IlZE -e "-[IL](${buildOnlyInputs[*]//+/[+]})" || true; } |
+    xargs -0r sed -Ei "s,-[IL](${buildOnlyInputs[*]//+/[+]})[^[:space:]\"';)]* ?,,g"
 }
 
 # forgetPaths ARRAY FILE...: blanks the hashes of store paths that the files only mention.

@@ -68,7 +68,7 @@ saveFailedBuild() {
       esac
     done
     declare -f
-    printf 'cd %q\n' "$PWD"
+    printf 'unset BASH_ENV\nPS1=%q\ncd %q\n' "[$name] \\w\\$ " "$PWD"
     printf 'echo %q >&2\n' "The phase $currentPhase failed here. 'retry' runs it again, and 'resume' the rest too."
   } >"$NIX_BUILD_TOP/.failed-build"
 }
