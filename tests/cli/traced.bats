@@ -222,7 +222,7 @@ NIX
 @test "an interactive shell in the traced view has job control" {
     view_packages
     local tmux=(tmux -S "$BATS_TEST_TMPDIR/tmux")
-    shows() { "${tmux[@]}" capture-pane -p | grep -q "$1"; }
+    shows() { "${tmux[@]}" capture-pane -p | grep >/dev/null "$1"; }
     SHELL=/bin/bash "${tmux[@]}" new-session -d "refuse docker kiln shell -f . all; echo \$? >status" 3>&-
     "${tmux[@]}" send-keys "sh -c 'echo st\"\"arted; while :; do echo >>ticks; sleep 0.05; done'" Enter
     wait_until shows started
