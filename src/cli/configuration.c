@@ -130,12 +130,15 @@ static bool load_files(struct settings *settings, struct reporter *reporter, str
     const char *chosen = getenv("KILN_CONFIG");
     if (chosen && *chosen)
         return load_file(settings, chosen, true, reporter, error);
-    AUTO_FREE char *directory = NULL;
-    if (!path_user_directory(USER_CONFIG, &directory, error))
+    if (!load_file(settings, "/etc/kiln/kiln.conf", false, reporter, error))
         return false;
+    /* A container's user often has no home, and so no file of their own. */
+    AUTO_FREE char *directory = NULL;
+    AUTO_ERROR homeless = {0};
+    if (!path_user_directory(USER_CONFIG, &directory, &homeless))
+        return true;
     AUTO_FREE char *own = path_join(directory, "kiln.conf");
-    return load_file(settings, "/etc/kiln/kiln.conf", false, reporter, error) &&
-           load_file(settings, own, false, reporter, error);
+    return load_file(settings, own, false, reporter, error);
 }
 
 struct variable_loader {

@@ -64,8 +64,11 @@ void setup_show(struct setup *setup, const char *source, mode_t mode, const char
 
 void setup_identity(struct setup *setup, uid_t user, gid_t group)
 {
-    /* The kernel lets a process map its own group only once it has given up setgroups. */
-    setup_add(setup, SETUP_MAP, "/proc/self/setgroups")->data = text_copy("deny");
+    /* The kernel lets a process map its own group only once it has given up setgroups. gVisor has
+     * no such file, and no such rule. */
+    struct setup_step *denial = setup_add(setup, SETUP_MAP, "/proc/self/setgroups");
+    denial->data = text_copy("deny");
+    denial->optional = true;
     setup_add(setup, SETUP_MAP, "/proc/self/uid_map")->data =
         text_format("%u %u 1", user, geteuid());
     setup_add(setup, SETUP_MAP, "/proc/self/gid_map")->data =

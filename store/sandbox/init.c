@@ -53,11 +53,13 @@ static bool erase_command_line(void)
     return length == 0;
 }
 
+/* In gVisor it is up from the start, and cannot be changed. */
 static bool raise_loopback(void)
 {
     AUTO_CLOSE int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-    return control >= 0 && ioctl(control, SIOCSIFFLAGS, &request) == 0;
+    return ioctl(control, SIOCSIFFLAGS, &request) == 0 ||
+           (ioctl(control, SIOCGIFFLAGS, &request) == 0 && request.ifr_flags & IFF_UP);
 }
 
 /* Returns the work that failed, or NULL. */
@@ -65,7 +67,8 @@ static const char *confine(const struct init_task *task)
 {
     static const char host[] = LAYOUT_HOST_NAME;
     static const char domain[] = LAYOUT_DOMAIN_NAME;
-    if (sethostname(host, sizeof host - 1) != 0 || setdomainname(domain, sizeof domain - 1) != 0)
+    /* gVisor wants the second one's NUL, and Linux does not mind it. */
+    if (sethostname(host, sizeof host - 1) != 0 || setdomainname(domain, sizeof domain) != 0)
         return "set the host name";
     if (task->namespaces & CLONE_NEWNET && !raise_loopback())
         return "bring up the loopback interface";
@@ -251,8 +254,11 @@ static _Noreturn void init_run(const struct init_task *task)
     if (!init_detach(task, "kiln-init"))
         _exit(EXIT_FAILURE);
     struct init_report report = {0};
-    size_t done = setup_apply(task->setup);
-    if (done < task->setup->count) {
+    size_t done;
+    /* Made in one call with the user namespace, gVisor's mount namespace would not belong to it. */
+    if (task->namespaces & CLONE_NEWNS && unshare(CLONE_NEWNS) != 0) {
+        report.refusal = REFUSED_CLONE;
+    } else if ((done = setup_apply(task->setup)) < task->setup->count) {
         report.failed_step = &task->setup->items[done];
         report.refusal = refusal_of(report.failed_step);
     } else if (task->filter && (report.failed_work = confine(task))) {
@@ -277,8 +283,9 @@ void __sanitizer_syscall_post_impl_fork(long process);
 /* The raw call, since only it can fork into a PID namespace from one thread of many. */
 pid_t init_start(const struct init_task *task)
 {
+    int namespaces = task->namespaces & ~CLONE_NEWNS;
     __sanitizer_syscall_pre_impl_fork();
-    pid_t process = (pid_t)syscall(SYS_clone, task->namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
+    pid_t process = (pid_t)syscall(SYS_clone, namespaces | SIGCHLD, NULL, NULL, NULL, NULL);
     __sanitizer_syscall_post_impl_fork(process);
     if (process == 0)
         init_run(task);

@@ -204,7 +204,11 @@ static bool read_report(const struct child *child, struct sandbox_outcome *outco
     struct init_report report;
     if (recv(child->channel, &report, sizeof report, MSG_DONTWAIT) != sizeof report)
         return error_set(error, "the process that supervises the builder was killed");
+    /* A tracer above init adds what it alone knows. */
+    char usual_clock = 0;
+    recv(child->channel, &usual_clock, sizeof usual_clock, MSG_DONTWAIT);
     *outcome = report.outcome;
+    outcome->usual_clock |= usual_clock == true;
     *refusal = report.refusal;
     errno = report.code;
     if (report.failed_step)

@@ -194,7 +194,10 @@ bool view_enter(const char *store_directory, const struct driver *driver,
             report(reporter, REPORT_WARNING, "cannot expose the GPU driver: %s", refusal.message);
         return true;
     }
-    if (is_same_file(VIEW_MARKER, store_directory) && driver_is_in_place(driver))
+    /* An overlay of two stores goes on missing a path that it has once missed, so it is made anew.
+     */
+    if (is_same_file(VIEW_MARKER, store_directory) &&
+        is_same_file(STORE_DIRECTORY, store_directory) && driver_is_in_place(driver))
         return true;
     bool traced = choice == SANDBOX_ONLY_TRACED ||
                   (choice == SANDBOX_EITHER && !view_can_mount(store_directory));

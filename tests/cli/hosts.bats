@@ -8,13 +8,17 @@ load ../support/hosts
 setup_file() {
     prepare_tools
     prepare_refuse "$BATS_FILE_TMPDIR/bin"
+    RUNSC=$("$PROJECT/tests/support/peer" runsc)/runsc
+    export RUNSC
 }
 
 setup() {
     isolate
     packages <<'NIX'
 one = make "one" { } "touch $out";
-two = make "two" { inherit one; } "mkdir -p $out/bin; ln -s ${tools}/bin/echo $out/bin/two";
+two = make "two" { inherit one; } ''
+  mkdir -p $out/bin; cd $out/bin; echo -e '#!${tools}/bin/sh\necho $1' >two; chmod +x two
+'';
 processes = make "processes" { } "echo /proc/[0-9]* | wc -w >$out";
 unsorted = make "unsorted" { } "touch apple berry cherry; find . -type f >$out";
 NIX
@@ -123,4 +127,49 @@ NIX
     run -104 refuse pidfd_getfd kiln build -f . unsorted --rebuild
     run -0 refuse pidfd_getfd,ptrace kiln build -f . unsorted --rebuild
     assert_contains "$output" "cannot vary the order"
+}
+
+# in_gvisor SCRIPT runs it in this folder. What it writes is lost afterwards.
+in_gvisor() {
+    "$RUNSC" --root "$BATS_TEST_TMPDIR/gvisor" --rootless --network=none --ignore-cgroups \
+        "do" --cwd "$PWD" bash -ec "{ $1; } 2>&1 | cat" </dev/null | cat
+}
+
+@test "under gVisor, both kinds of sandbox and the view work, and keep inputs read-only" {
+    skip_if_sanitized "the sanitizers do not start under gVisor"
+    in_gvisor true || skip "gVisor does not start on this machine"
+    echo fixed >file
+    packages <<NIX
+look = make "look" { file = ./file; } ''
+  for target in \$file \${tools}/bin/busybox; do
+    if chmod 777 \$target || (echo >>\$target); then exit 1; fi
+  done
+  test ! -e $PWD/file
+  echo own >index.html; httpd -p 127.0.0.1:8080
+  echo \$(id -un) \$(hostname) \$(wget -qO- http://127.0.0.1:8080/) >\$out
+'';
+NIX
+    local kind
+    for kind in auto:namespaces traced:traced; do
+        run -0 in_gvisor "export KILN_SANDBOX_KIND=${kind%:*}; kiln build -f . look --rebuild
+            kiln path-info --json ./result | jq -r '.[].sandbox'
+            kiln shell -f . look -c cat $(out_path look)"
+        assert_contains "$output" "cannot vary a builder's clock"
+        assert_contains "$output" $'\n'"${kind#*:}"$'\nnixbld localhost own'
+    done
+}
+
+@test "a user with no home and no name needs only a store" {
+    run -0 unshare --map-user=54321 env -i "$KILN" eval --store "$PWD/own" --expr '1 + 1'
+    assert_equal "$output" 2
+}
+
+@test "beside a host's own /nix/store, a program runs that was looked for before it was built" {
+    mkdir -p root/nix/store/other
+    echo "test ! -e $(out_path two) && ls /nix/store/other && kiln run -f . two -- found" >inner
+    local entry host=()
+    for entry in /*; do [[ $entry == /nix ]] || host+=(--dev-bind "$entry" "$entry"); done
+    kiln build -f . one
+    run -0 --separate-stderr bwrap "${host[@]}" --bind root/nix /nix kiln shell -f . one -c sh inner
+    assert_equal "$output" found
 }

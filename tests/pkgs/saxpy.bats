@@ -1,5 +1,6 @@
 # The main job: examples.cuda-saxpy, bit for bit the same whoever builds it and wherever.
 load ../support/common
+load ../support/hosts
 load ../support/packages
 
 setup_file() {
@@ -53,6 +54,11 @@ as_another_user() {
 
 @test "a rebuild under varied conditions is identical" {
     package examples.cuda-saxpy --rebuild
+}
+
+@test "the traced sandbox gives the same bits" {
+    prepare_refuse "$BATS_TEST_TMPDIR/bin"
+    same_when_traced -f "$PROJECT/pkgs" examples.cuda-saxpy
 }
 
 @test "it holds code for sm_80 and sm_90" {

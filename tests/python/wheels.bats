@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 
 load ../support/common
+load ../support/hosts
 load ../support/packages
 
 setup_file() { use_packages; }
@@ -48,6 +49,13 @@ wheel_of() {
     local library=(probe.*.so) digest
     digest=$(sha256sum "${library[0]}" | cut -c -64 | tr a-f A-F | basenc --decode --base16 | basenc --base64url)
     assert_contains "$(cat ./*.dist-info/RECORD)" "${library[0]},sha256=${digest%=},$(stat -c %s "${library[0]}")"
+}
+
+# bats test_tags=quick
+@test "the traced sandbox gives the same wheel" {
+    prepare_refuse "$BATS_TEST_TMPDIR/bin"
+    probe lean lean.wheels
+    same_when_traced -f "$BATS_TEST_DIRNAME/packages.nix" lean lean.wheels
 }
 
 @test "a wheel that would need the store is refused, with the file and the path" {

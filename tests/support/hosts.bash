@@ -17,3 +17,11 @@ choose_sandbox() {
     export KILN_SANDBOX_KIND=namespaces
     [[ $BATS_TEST_FILENAME != *_traced.bats ]] || KILN_SANDBOX_KIND=traced
 }
+
+# same_when_traced ARGUMENT... builds again, as in Docker, what has been built in namespaces.
+same_when_traced() {
+    local said
+    said=$(refuse docker kiln build --no-link --rebuild "$@" 2>&1) || { echo "$said" >&2 && return 1; }
+    assert_contains "$said" "builds use the traced one"
+    assert_contains "$said" bit-identical
+}

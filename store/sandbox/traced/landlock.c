@@ -1,6 +1,8 @@
 #include "store/sandbox/traced/landlock.h"
 
+#include <errno.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "store/util/file.h"
@@ -8,7 +10,8 @@
 /* From <linux/landlock.h>, of which most systems have an old version or none. */
 enum { CREATE_RULESET = 444, ADD_RULE = 445, RESTRICT_SELF = 446 };
 enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
-enum { SCOPE_ABSTRACT_SOCKETS = 1, SCOPE_SIGNALS = 2, SCOPE_VERSION = 6 };
+enum { SCOPE_ABSTRACT_SOCKETS = 1, SCOPE_SIGNALS = 2 };
+enum { REFER_VERSION = 2, TRUNCATE_VERSION = 3, SCOPE_VERSION = 6, CONNECT_VERSION = 9 };
 enum {
     EXECUTE = 1 << 0,
     WRITE_FILE = 1 << 1,
@@ -41,6 +44,20 @@ bool landlock_is_available(void)
     return version() > 0;
 }
 
+void landlock_add_rules(struct call_rules *rules)
+{
+    /* Linux truncates a file even if it is opened for reading, or in mode 3 for neither. */
+    enum { MASK = O_ACCMODE | O_TRUNC };
+    static const struct call_rule against_truncation[] = {
+        {SYS_open, .tests = {{1, MASK, O_TRUNC}}, .answer = EACCES},
+        {SYS_open, .tests = {{1, MASK, MASK}}, .answer = EACCES},
+        {SYS_openat, .tests = {{2, MASK, O_TRUNC}}, .answer = EACCES},
+        {SYS_openat, .tests = {{2, MASK, MASK}}, .answer = EACCES},
+    };
+    if (landlock_is_available() && version() < TRUNCATE_VERSION)
+        call_rules_add(rules, against_truncation, ARRAY_LENGTH(against_truncation), NULL);
+}
+
 static bool allow(int ruleset, const char *file, uint64_t rights, struct error *error)
 {
     AUTO_CLOSE int descriptor = open(file, O_PATH | O_CLOEXEC);
@@ -61,9 +78,9 @@ bool landlock_restrict(const struct mounts *mounts, const char *also_readable, b
                        struct error *error)
 {
     long known = version();
-    struct ruleset handled = {.files = FIRST_RIGHTS | (known >= 2 ? REFER : 0) |
-                                       (known >= 3 ? TRUNCATE : 0) |
-                                       (known >= 9 ? CONNECT_TO_SOCKET : 0)};
+    struct ruleset handled = {.files = FIRST_RIGHTS | (known >= REFER_VERSION ? REFER : 0) |
+                                       (known >= TRUNCATE_VERSION ? TRUNCATE : 0) |
+                                       (known >= CONNECT_VERSION ? CONNECT_TO_SOCKET : 0)};
     if (known >= SCOPE_VERSION)
         handled.scopes = SCOPE_SIGNALS | (network ? 0 : SCOPE_ABSTRACT_SOCKETS);
     AUTO_CLOSE int ruleset = (int)syscall(CREATE_RULESET, &handled, sizeof handled, 0);

@@ -3,9 +3,13 @@
 #pragma once
 
 #include "store/trace/mounts.h"
+#include "store/trace/rule.h"
 #include "store/util/error.h"
 
 bool landlock_is_available(void);
+
+/* Refuses what this kernel's Landlock would miss. They go before the rules of path_calls.h. */
+void landlock_add_rules(struct call_rules *rules);
 
 /* Binds this process and its descendants. `also_readable` is one more directory. With `network`,
  * the host's abstract sockets stay in reach. */

@@ -156,6 +156,7 @@ static const struct call_rule rules[] = {
     {__NR_open_tree, .answer = ENOSYS},
     {SYS_quotactl, .answer = ENOSYS},
     {SYS_uselib, .answer = ENOSYS},
+    {__NR_pidfd_send_signal, .answer = ENOSYS},
     {SYS_kcmp, .answer = ENOSYS},
     {SYS_mount, .answer = EPERM},
     {SYS_umount2, .answer = EPERM},

@@ -95,6 +95,7 @@ static bool plan_traced(struct supervisor *supervisor, struct error *error)
                                 sandbox->gpu ? &sandbox->gpu->driver : NULL, folder, true, error);
     }
     tracer->confining = true;
+    landlock_add_rules(&tracer->rules);
     path_calls_add(tracer);
     identity_add_rules(tracer);
     neighbours_add_rules(&supervisor->neighbours, tracer);
@@ -213,13 +214,10 @@ static void run_builder(struct supervisor *supervisor, pid_t child, struct sandb
     int status = tracer_serve(&supervisor->tracer, child);
     sigprocmask(SIG_BLOCK, &wanted, NULL);
 
-    const struct sandbox *sandbox = supervisor->task->sandbox;
     outcome->ending = !builder            ? SANDBOX_CANCELLED
                       : WIFEXITED(status) ? SANDBOX_EXITED
                                           : SANDBOX_KILLED;
     outcome->code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-    outcome->usual_clock =
-        sandbox->shifted && (!supervisor->task->shift || supervisor->interception.failed);
 }
 
 _Noreturn void supervisor_run(const struct init_task *task)
@@ -246,7 +244,11 @@ _Noreturn void supervisor_run(const struct init_task *task)
     tracer_kill_all(&supervisor.tracer);
     neighbours_release(&supervisor.neighbours);
     sockets_release(&supervisor.sockets);
-    if (child && !task->method.traced)
+    report.outcome.usual_clock =
+        task->sandbox->shifted && (!task->shift || supervisor.interception.failed);
+    if (child && !task->method.traced) {
+        send(INIT_CHANNEL, &report.outcome.usual_clock, sizeof(bool), MSG_NOSIGNAL);
         _exit(EXIT_SUCCESS);
+    }
     finish(&report, &error);
 }
