@@ -38,6 +38,8 @@ static void draw_task(struct buffer *line, const struct task *task, int64_t now)
         buffer_append_text(line, text_size(task->bytes_done).text);
     else
         buffer_append_slice(line, slice_trim(buffer_slice(&task->last_line)));
+    if (task->bytes_saved)
+        buffer_format(line, " (a delta, saving %s)", text_size(task->bytes_saved).text);
 }
 
 static void draw_summary(struct buffer *line, const struct display *display)
@@ -56,6 +58,8 @@ static void draw_summary(struct buffer *line, const struct display *display)
                       tally->succeeded, expected, words[kind].done);
         if (tally->bytes)
             buffer_format(&counts, " (%s)", text_size(tally->bytes).text);
+        if (tally->bytes_saved)
+            buffer_format(&counts, ", %s saved by deltas", text_size(tally->bytes_saved).text);
         if (tally->failed)
             buffer_format(&counts, ", %" PRId64 " failed", tally->failed);
     }

@@ -12,6 +12,7 @@ struct task {
     int64_t started;
     uint64_t bytes_done;
     uint64_t bytes_expected;
+    uint64_t bytes_saved;    /* by a delta */
     struct buffer last_line; /* of a build's output */
 };
 
@@ -21,6 +22,7 @@ struct tally {
     int64_t succeeded;
     int64_t failed;
     uint64_t bytes; /* of running and finished activities */
+    uint64_t bytes_saved;
 };
 
 struct display {

@@ -150,6 +150,15 @@ static void note_progress(struct activity *activity, uint64_t bytes_done, uint64
     task->bytes_expected = bytes_expected;
 }
 
+static void note_saving(struct activity *activity, uint64_t bytes)
+{
+    struct progress *progress = progress_of(activity->reporter);
+    struct task *task = task_of(activity);
+    WITH_MUTEX(&progress->mutex);
+    progress->display.tallies[task->kind].bytes_saved += bytes - task->bytes_saved;
+    task->bytes_saved = bytes;
+}
+
 static void show_log_line(struct activity *activity, struct slice line)
 {
     struct progress *progress = progress_of(activity->reporter);
@@ -188,7 +197,8 @@ struct reporter *progress_create(const struct progress_settings *settings)
 {
     struct progress *progress = NEW(struct progress);
     *progress = (struct progress){
-        .reporter = {show_message, expect, start, note_progress, show_log_line, finish},
+        .reporter = {show_message, expect, start, note_progress, show_log_line, finish,
+                     note_saving},
         .settings = settings,
         .interactive = terminal_is_interactive(STDERR_FILENO),
         .colour = terminal_has_colour(STDERR_FILENO),

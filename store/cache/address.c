@@ -55,6 +55,8 @@ static bool apply(struct cache_address *address, const char *name, const char *v
         address->priority = (int64_t)number;
     } else if (strcasecmp(name, "trusted") == 0) {
         return parse_switch(value, &address->trusted, error);
+    } else if (strcasecmp(name, "deltas") == 0) {
+        return parse_switch(value, &address->deltas, error);
     } else if (strcasecmp(name, "multipart-threshold") == 0) {
         return parse_number(value, 1, 5ULL << 30, &address->s3.multipart_threshold, error);
     } else if (strcasecmp(name, "multipart-chunk-size") == 0) {

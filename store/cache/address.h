@@ -33,6 +33,7 @@ struct cache_address {
     struct strings secret_key_files;
     int64_t priority; /* lower is asked first; negative leaves it to the cache */
     bool trusted;     /* its paths need no signatures */
+    bool deltas;      /* publishing also writes deltas */
     struct s3_parameters s3;
 };
 

@@ -2,7 +2,6 @@
 
 #include "store/cache/backend/backend.h"
 #include "store/cache/backend/s3.h"
-#include "store/format/nar.h"
 #include "store/format/store_path.h"
 #include "store/local/store.h"
 #include "store/util/text.h"
@@ -134,49 +133,4 @@ bool cache_write_files(struct cache *cache, const struct cache_files *files, str
     if (!cache->backend->write_files)
         return error_set(error, "'%s' is a store, not a binary cache", cache->address.shown);
     return cache->backend->write_files(cache, files, error);
-}
-
-/* Stops a cache from filling the disk, or from sending for ever, before the hash can be checked. */
-struct bounded_sink {
-    struct sink sink;
-    struct sink *inner;
-    uint64_t left;
-};
-
-static bool bounded_write(struct sink *sink, const void *data, size_t length, struct error *error)
-{
-    struct bounded_sink *bounded = CONTAINER_OF(sink, struct bounded_sink, sink);
-    if (length > bounded->left)
-        return error_set(error, "its archive is larger than its narinfo says");
-    bounded->left -= length;
-    return sink_write(bounded->inner, data, length, error);
-}
-
-/* The hash of the compressed file is not checked: it is unsigned, and the NAR's hash implies all
- * that matters. */
-bool cache_unpack(struct cache *cache, const struct narinfo *narinfo, int at, const char *name,
-                  struct activity *activity, struct error *error)
-{
-    const struct path_info *info = &narinfo->info;
-    AUTO_NAR_UNPACKER *unpacker = nar_unpacker_new(at, name);
-    struct hasher hasher = hasher_start(HASH_SHA256);
-    struct tee_sink both = tee_sink(&hasher.sink, nar_unpacker_sink(unpacker));
-    struct bounded_sink plain = {{bounded_write}, &both.sink, info->nar_size};
-    AUTO_CODEC *codec = NULL;
-    if (!codec_decompressor(narinfo->compression, &plain.sink, &codec, error))
-        return false;
-    struct bounded_sink compressed = {
-        {bounded_write}, codec_sink(codec), 2 * info->nar_size + 4096};
-    if (!cache->backend->read_archive(cache, narinfo, &compressed.sink, activity, error) ||
-        !codec_finish(codec, error))
-        return false;
-
-    struct hash hash = hasher_finish(&hasher);
-    if (plain.left)
-        return error_set(error, "its archive is smaller than its narinfo says");
-    if (!hash_equal(&hash, &info->nar_hash))
-        return error_set(error, "its archive was altered: expected the hash %s, but got %s",
-                         hash_text(&info->nar_hash, HASH_SRI).text,
-                         hash_text(&hash, HASH_SRI).text);
-    return nar_unpacker_finish(unpacker, error);
 }

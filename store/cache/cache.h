@@ -66,9 +66,3 @@ enum { CACHE_FILE_LIMIT = 16 << 20 };
  * reader never sees part of one. */
 bool cache_read_files(struct cache *cache, struct cache_files *files, struct error *error);
 bool cache_write_files(struct cache *cache, const struct cache_files *files, struct error *error);
-
-/* Downloads, decompresses, hashes and unpacks a path's archive in one pass, to `name` in the
- * directory `at`. Fails unless it is the NAR that `narinfo` describes; what was written is then the
- * caller's to remove. `activity` may be NULL. */
-bool cache_unpack(struct cache *cache, const struct narinfo *narinfo, int at, const char *name,
-                  struct activity *activity, struct error *error);

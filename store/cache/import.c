@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "store/cache/download.h"
 #include "store/local/path_lock.h"
 #include "store/util/clock.h"
 #include "store/util/file.h"
@@ -15,13 +16,15 @@ enum {
     GROUP_LIMIT = 1024,      /* paths locked at once: the kernel keeps locks in a list */
     LARGE_ARCHIVE = 4 << 20, /* these start first, so that none is left running alone at the end */
     DECODER_BUDGET = 48 << 20,
+    DELTA_MEMORY = 20 << 20,
     COMMIT_INTERVAL_MS = 100,
 };
 
 struct import_job {
     const struct closure_node *node;
-    const struct offer *offer; /* the chosen one */
-    struct path_info info;     /* what the store will record; borrowed from the offer */
+    const struct offer *offer;         /* the chosen one */
+    struct path_info info;             /* what the store will record; borrowed from the offer */
+    const struct narinfo_delta *delta; /* to try first, or NULL */
     atomic_bool unpacked;
 };
 
@@ -45,8 +48,11 @@ static void group_free(struct import_group *group)
 }
 
 /* A decoder holds a window of what it has produced. These are the sizes at the usual levels. */
-static uint64_t decoder_memory(const struct narinfo *narinfo)
+static uint64_t decoder_memory(const struct import_job *job)
 {
+    const struct narinfo *narinfo = &job->offer->narinfo;
+    if (job->delta)
+        return MIN(2 * narinfo->info.nar_size, DELTA_MEMORY);
     static const uint64_t mebibytes[] = {[COMPRESSION_NONE] = 0,
                                          [COMPRESSION_ZSTD] = 3,
                                          [COMPRESSION_XZ] = 9,
@@ -69,13 +75,36 @@ static void budget_return(struct import_group *group, uint64_t amount)
     pthread_cond_broadcast(&group->budget_grew);
 }
 
+static bool download(struct importer *importer, const struct import_job *job, const char *name,
+                     struct activity *activity, struct error *error)
+{
+    struct cache *cache = job->offer->origin->cache;
+    const struct narinfo *narinfo = &job->offer->narinfo;
+    int at = importer->staging.descriptor;
+    if (job->delta) {
+        AUTO_ERROR reason = {0};
+        activity_saving(activity, narinfo->file_size - job->delta->size);
+        if (cache_download_delta(cache, narinfo, job->delta, importer->store, at, name, activity,
+                                 &reason)) {
+            importer->delta_bytes += job->delta->size;
+            importer->spared_bytes += narinfo->file_size;
+            return true;
+        }
+        activity_saving(activity, 0);
+        if (!interrupt_check(error) || !tree_remove(at, name, error))
+            return false;
+        report(cache->reporter, REPORT_NOTICE,
+               "fetching all of '%s', as its delta from '%s' failed: %s", job->info.path,
+               job->delta->base, reason.message);
+    }
+    return cache_download(cache, narinfo, at, name, activity, error);
+}
+
 static bool unpack_and_check(struct importer *importer, const struct import_job *job,
                              const char *name, struct activity *activity, struct error *error)
 {
-    const struct offer *offer = job->offer;
     AUTO_FREE char *tree = path_join(importer->staging.path, name);
-    if (!cache_unpack(offer->origin->cache, &offer->narinfo, importer->staging.descriptor, name,
-                      activity, error) ||
+    if (!download(importer, job, name, activity, error) ||
         (job->info.content_address && !trust_check_contents(&job->info, tree, error)))
         return false;
     candidate_keep_tree(job->node->candidate, TAKE(tree));
@@ -139,7 +168,8 @@ static bool run_job(void *context, size_t index, struct error *error)
 {
     struct import_group *group = context;
     struct import_job *job = group->queue.items[index];
-    uint64_t memory = decoder_memory(&job->offer->narinfo);
+    job->delta = cache_choose_delta(group->importer->store, &job->offer->narinfo, true);
+    uint64_t memory = decoder_memory(job);
     budget_take(group, memory);
     bool succeeded = obtain(group, job, error);
     budget_return(group, memory);
@@ -182,7 +212,7 @@ static bool import_group(struct import_group *group, const struct closure_order 
             report_expect(importer->candidates->reporter, ACTIVITY_SUBSTITUTE, -1);
         } else {
             VECTOR_PUSH(&group->jobs, (struct import_job){*member, candidate->chosen,
-                                                          candidate->chosen->narinfo.info, false});
+                                                          .info = candidate->chosen->narinfo.info});
         }
     }
     if (group->jobs.count == 0)
@@ -224,6 +254,11 @@ bool import_all(struct importer *importer, const struct closure_order *order, un
             strings_add(imported, (*node)->candidate->path);
     }
     strings_make_set(imported);
+    uint64_t sent = atomic_exchange(&importer->delta_bytes, 0);
+    uint64_t spared = atomic_exchange(&importer->spared_bytes, 0);
+    if (spared)
+        report(importer->candidates->reporter, REPORT_NOTICE, "fetched %s of deltas instead of %s",
+               text_size(sent).text, text_size(spared).text);
     return true;
 }
 

@@ -10,6 +10,8 @@ struct importer {
     struct store *store;
     struct staging staging; /* made on first use */
     atomic_uint serial;     /* names the trees there */
+    /* What came as deltas, and the size of the archives that those stood in for. */
+    _Atomic uint64_t delta_bytes, spared_bytes;
 };
 
 /* `order` is the walk's latest, and all its nodes are complete. Adds those that are valid in the

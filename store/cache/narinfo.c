@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "store/cache/delta/format.h"
 #include "store/format/store_path.h"
 #include "store/util/text.h"
 
@@ -77,6 +78,29 @@ static bool parse_references(struct slice value, struct strings *references, str
     return true;
 }
 
+/* The archive will do, so a line that is damaged, or of another version, is passed over. */
+static void parse_delta(struct slice value, struct narinfo *narinfo)
+{
+    enum { VERSION, BASE, BASE_HASH, SIZE, URL, WORD_COUNT };
+    struct slice words[WORD_COUNT];
+    for (size_t i = 0; i < WORD_COUNT; i++)
+        if (!slice_next_word(&value, &words[i]))
+            return;
+    AUTO_ERROR ignored = {0};
+    struct narinfo_delta delta = {0};
+    struct store_path base;
+    uint64_t version;
+    if (!slice_to_unsigned(words[VERSION], &version) || version != DELTA_VERSION ||
+        !store_path_from_base_name(words[BASE], &base, &ignored) ||
+        !hash_parse(words[BASE_HASH], HASH_SHA256, &delta.base_hash, &ignored) ||
+        !parse_size(words[SIZE], &delta.size, &ignored) || !stays_inside(words[URL]) ||
+        narinfo->deltas.count == NARINFO_DELTA_LIMIT)
+        return;
+    delta.base = text_copy(base.text);
+    delta.url = slice_copy(words[URL]);
+    VECTOR_PUSH(&narinfo->deltas, delta);
+}
+
 static bool parse_field(struct slice name, struct slice value, struct narinfo *narinfo,
                         struct error *error)
 {
@@ -111,6 +135,8 @@ static bool parse_field(struct slice name, struct slice value, struct narinfo *n
             return error_set(error, "it holds a space");
         strings_add_slice(&info->signatures, value);
     }
+    if (slice_is(name, "KilnDelta"))
+        parse_delta(value, narinfo);
     info->unsandboxed |= slice_is(name, "KilnUnsandboxed");
     return true;
 }
@@ -175,6 +201,11 @@ void narinfo_print(const struct narinfo *narinfo, struct buffer *text)
         buffer_format(text, "CA: %s\n", info->content_address);
     if (info->unsandboxed)
         buffer_append_text(text, "KilnUnsandboxed: 1\n");
+    VECTOR_EACH (delta, &narinfo->deltas)
+        buffer_format(text, "KilnDelta: %d %s %s %" PRIu64 " %s\n", DELTA_VERSION,
+                      store_path_base_name(delta->base),
+                      hash_text_prefixed(&delta->base_hash, HASH_BASE32).text, delta->size,
+                      delta->url);
 }
 
 bool narinfo_agree(const struct path_info *a, const struct path_info *b)
@@ -186,6 +217,11 @@ bool narinfo_agree(const struct path_info *a, const struct path_info *b)
 
 void narinfo_free(struct narinfo *narinfo)
 {
+    VECTOR_EACH (delta, &narinfo->deltas) {
+        free(delta->base);
+        free(delta->url);
+    }
+    free(narinfo->deltas.items);
     path_info_free(&narinfo->info);
     free(narinfo->url);
     *narinfo = (struct narinfo){0};

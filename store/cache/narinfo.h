@@ -4,7 +4,16 @@
 #include "store/format/path_info.h"
 #include "store/util/compression.h"
 
-enum { NARINFO_SIGNATURE_LIMIT = 256 };
+enum { NARINFO_SIGNATURE_LIMIT = 256, NARINFO_DELTA_LIMIT = 16 };
+
+/* The line "KilnDelta: VERSION BASE BASE-HASH SIZE URL", which offers the path as the difference
+ * from another: see delta/format.h. */
+struct narinfo_delta {
+    char *base;
+    struct hash base_hash; /* of its NAR */
+    uint64_t size;
+    char *url; /* as for the archive */
+};
 
 /* It owns everything that it points to. `{0}` is empty. Signatures cover only the path, the NAR's
  * hash and size, and the references. */
@@ -14,6 +23,7 @@ struct narinfo {
     enum compression compression;
     struct hash file_hash; /* of the archive as stored; HASH_UNKNOWN if not given */
     uint64_t file_size;    /* likewise, or 0 */
+    VECTOR(struct narinfo_delta) deltas;
 };
 
 /* For the caller to free. */

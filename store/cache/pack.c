@@ -20,8 +20,8 @@ bool pack_is_heavy(const struct path_info *info, struct compression_options opti
            info->nar_size >= HEAVY_SIZE;
 }
 
-static bool write_checked(struct store *store, const struct path_info *info, struct sink *output,
-                          struct error *error)
+bool pack_plain(struct store *store, const struct path_info *info, struct sink *output,
+                struct error *error)
 {
     AUTO_FREE char *tree = store_physical_path(store, info->path);
     struct hasher hasher = hasher_start(HASH_SHA256);
@@ -40,14 +40,14 @@ static bool write_compressed(struct store *store, const struct path_info *info,
                              struct error *error)
 {
     if (pack_is_heavy(info, options)) {
-        AUTO_ZSTD_FRAMES *frames = zstd_frames_new(options.level, output);
-        return write_checked(store, info, zstd_frames_sink(frames), error) &&
-               zstd_frames_finish(frames, error);
+        AUTO_FRAME_POOL *frames = zstd_frames_new(&options.level, output);
+        return pack_plain(store, info, frame_pool_sink(frames), error) &&
+               frame_pool_finish(frames, error);
     }
     AUTO_CODEC *codec = NULL;
     options.size = info->nar_size;
     return codec_compressor(options, output, &codec, error) &&
-           write_checked(store, info, codec_sink(codec), error) && codec_finish(codec, error);
+           pack_plain(store, info, codec_sink(codec), error) && codec_finish(codec, error);
 }
 
 bool pack(struct store *store, struct compression_options options, struct narinfo *narinfo,
@@ -58,7 +58,7 @@ bool pack(struct store *store, struct compression_options options, struct narinf
     narinfo->file_hash = info->nar_hash;
     narinfo->file_size = info->nar_size;
     if (options.method == COMPRESSION_NONE)
-        return write_checked(store, info, output, error);
+        return pack_plain(store, info, output, error);
 
     struct hasher hasher = hasher_start(HASH_SHA256);
     struct tee_sink both = tee_sink(&hasher.sink, output);

@@ -13,6 +13,10 @@ bool pack_is_heavy(const struct path_info *info, struct compression_options opti
 bool pack(struct store *store, struct compression_options options, struct narinfo *narinfo,
           struct sink *output, struct error *error);
 
+/* The same check, on the NAR as it is. */
+bool pack_plain(struct store *store, const struct path_info *info, struct sink *output,
+                struct error *error);
+
 /* Holds a compressed archive until it is complete, since its name is its hash: in memory while it
  * is small, and then in a temporary file. */
 

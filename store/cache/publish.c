@@ -5,6 +5,7 @@
 
 #include "store/cache/backend/backend.h"
 #include "store/cache/comparison.h"
+#include "store/cache/delta/upload.h"
 #include "store/cache/derivation_index.h"
 #include "store/cache/narinfo_cache.h"
 #include "store/cache/pack.h"
@@ -19,12 +20,13 @@ enum {
     GROUP_COUNT_LIMIT = 4096,
     GROUP_SIZE_LIMIT = 1 << 30,
     HEAVY_AT_ONCE = 2,
+    LIGHT_DELTAS_AT_ONCE = 4,
 };
 
 struct upload {
     struct path_info *info;
-    struct buffer narinfo;
-    size_t level; /* above that of each reference in its group */
+    struct narinfo narinfo; /* its `info` is borrowed from that */
+    size_t level;           /* above that of each reference in its group */
 };
 
 struct publisher {
@@ -33,6 +35,8 @@ struct publisher {
     struct narinfo_cache narinfo_cache;
     struct staging staging; /* for a remote cache */
     const char *spool_directory;
+    struct delta_bases bases; /* none unless deltas are asked for */
+    struct delta_uploader deltas;
     VECTOR(struct upload) group; /* references first */
     VECTOR(struct upload *) queue;
     struct upload **next;         /* the part of `queue` that is being sent */
@@ -41,8 +45,10 @@ struct publisher {
 
 static void publisher_empty_group(struct publisher *publisher)
 {
-    VECTOR_EACH (upload, &publisher->group)
-        buffer_free(&upload->narinfo);
+    VECTOR_EACH (upload, &publisher->group) {
+        upload->narinfo.info = (struct path_info){0};
+        narinfo_free(&upload->narinfo);
+    }
     publisher->group.count = publisher->queue.count = 0;
 }
 
@@ -52,6 +58,7 @@ static void publisher_free(struct publisher *publisher)
     free(publisher->group.items);
     free(publisher->queue.items);
     staging_free(&publisher->staging);
+    delta_bases_free(&publisher->bases);
     narinfo_cache_close(&publisher->narinfo_cache);
     signer_free(&publisher->signer);
 }
@@ -64,16 +71,14 @@ static bool send_archive(struct publisher *publisher, struct upload *upload,
     signer_sign(&publisher->signer, upload->info, cache->reporter);
     publisher->unsigned_count +=
         upload->info->signatures.count == 0 && !upload->info->content_address;
-    struct narinfo narinfo = {.info = *upload->info}; /* borrowed */
-    if (!pack(publisher->publication->store, cache->address.compression, &narinfo, &spool.sink,
+    struct narinfo *narinfo = &upload->narinfo;
+    narinfo->info = *upload->info;
+    if (!pack(publisher->publication->store, cache->address.compression, narinfo, &spool.sink,
               error))
         return false;
-    AUTO_FREE char *url =
-        text_format("nar/%s.nar%s", hash_text(&narinfo.file_hash, HASH_BASE32).text,
-                    compression_extension(narinfo.compression));
-    narinfo.url = url;
-    narinfo_print(&narinfo, &upload->narinfo);
-    return cache->backend->write_archive(cache, url, &spool, activity, error);
+    narinfo->url = text_format("nar/%s.nar%s", hash_text(&narinfo->file_hash, HASH_BASE32).text,
+                               compression_extension(narinfo->compression));
+    return cache->backend->write_archive(cache, narinfo->url, &spool, activity, error);
 }
 
 static bool run_upload(void *context, size_t index, struct error *error)
@@ -118,7 +123,8 @@ static bool send_narinfos(struct publisher *publisher, struct error *error)
 
     AUTO_CACHE_FILES files = {0};
     for (size_t i = 0; i < count; i++)
-        cache_files_add_narinfo(&files, queue[i]->info->path)->contents = TAKE(queue[i]->narinfo);
+        narinfo_print(&queue[i]->narinfo,
+                      &cache_files_add_narinfo(&files, queue[i]->info->path)->contents);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && queue[end]->level == queue[first]->level)
             end++;
@@ -152,6 +158,29 @@ static bool send_archives(struct publisher *publisher, struct error *error)
     return parallel_each(count - heavy, width, run_upload, publisher, error);
 }
 
+static bool run_delta_upload(void *context, size_t index, struct error *error)
+{
+    struct publisher *publisher = context;
+    struct upload *upload = publisher->next[index];
+    return delta_upload(&publisher->deltas, &upload->narinfo, error) ||
+           error_context(error, "cannot publish '%s'", upload->info->path);
+}
+
+/* The heavy ones go one at a time, which bounds the memory. */
+static bool send_deltas(struct publisher *publisher, struct error *error)
+{
+    AUTO_VECTOR(struct upload *) light = {0};
+    publisher->next = publisher->queue.items;
+    for (size_t i = 0; i < publisher->queue.count; i++) {
+        if (!delta_upload_is_heavy(&publisher->deltas, publisher->next[i]->info))
+            VECTOR_PUSH(&light, publisher->next[i]);
+        else if (!run_delta_upload(publisher, i, error))
+            return false;
+    }
+    publisher->next = light.items;
+    return parallel_each(light.count, LIGHT_DELTAS_AT_ONCE, run_delta_upload, publisher, error);
+}
+
 static bool send_group(struct publisher *publisher, struct error *error)
 {
     struct cache *cache = publisher->publication->cache;
@@ -161,6 +190,7 @@ static bool send_group(struct publisher *publisher, struct error *error)
         VECTOR_PUSH(&publisher->queue, upload);
     bool flush = cache->backend->flush && !publisher->publication->skip_sync;
     bool sent = send_archives(publisher, error) &&
+                (!cache->address.deltas || send_deltas(publisher, error)) &&
                 (!flush || cache->backend->flush(cache, error)) && send_narinfos(publisher, error);
     publisher_empty_group(publisher);
     return sent;
@@ -251,7 +281,13 @@ bool publish(const struct publication *publication, const struct strings *paths,
     AUTO_FREE char *archives = cache_locate(cache, "nar");
     publisher.spool_directory = publisher.staging.path ?: archives;
     size_t amended = 0;
-    if (!send_all(&publisher, &comparison, error))
+    bool deltas = cache->address.deltas;
+    publisher.deltas = (struct delta_uploader){cache, publication->store, &publisher.bases,
+                                               publisher.spool_directory};
+    if ((deltas &&
+         !delta_bases_find(cache, publication->store, &comparison, &publisher.bases, error)) ||
+        !send_all(&publisher, &comparison, error) ||
+        (deltas && !delta_bases_record(cache, &publisher.bases, error)))
         return false;
     if (publisher.unsigned_count && publisher.signer.keys.count == 0)
         report(cache->reporter, REPORT_NOTICE,

@@ -1,6 +1,7 @@
 #include "store/cache/substituter.h"
 
 #include "store/cache/closure_walk.h"
+#include "store/cache/download.h"
 #include "store/cache/import.h"
 #include "store/local/gc/roots.h"
 #include "store/util/text.h"
@@ -72,8 +73,10 @@ void substituter_plan(struct substituter *substituter, const struct strings *pat
         if (!candidate->chosen)
             continue;
         strings_add(&plan->paths, candidate->path);
-        plan->download_size += candidate->chosen->narinfo.file_size;
-        plan->nar_size += candidate->chosen->narinfo.info.nar_size;
+        const struct narinfo *narinfo = &candidate->chosen->narinfo;
+        const struct narinfo_delta *delta = cache_choose_delta(substituter->store, narinfo, false);
+        plan->download_size += delta ? delta->size : narinfo->file_size;
+        plan->nar_size += narinfo->info.nar_size;
     }
     strings_make_set(&plan->paths);
 }

@@ -1,8 +1,10 @@
 #include <endian.h>
 
 #include "store/format/nar.h"
+#include "store/format/nar_outline.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
+#include "store/util/text.h"
 #include "store/util/threaded_sink.h"
 
 /* The framing and the files' bytes collect in one buffer, so that the sink sees few, large writes
@@ -12,6 +14,7 @@ struct archiver {
     struct nar_filter *filter;
     struct sink *sink;
     struct buffer pending;
+    struct nar_outline *outline; /* if set, it notes each file, and the sink gets the rest */
 };
 
 static void put_length(struct buffer *buffer, uint64_t length)
@@ -50,6 +53,18 @@ static bool flush(struct archiver *archiver, struct error *error)
 static bool flush_if_full(struct archiver *archiver, struct error *error)
 {
     return archiver->pending.length < STREAM_CHUNK_SIZE || flush(archiver, error);
+}
+
+static void put_extent(struct archiver *archiver, const struct tree_entry *entry)
+{
+    struct nar_outline *outline = archiver->outline;
+    uint64_t size = (uint64_t)entry->status.st_size;
+    put_length(&archiver->pending, size);
+    size_t framing = outline->framing.length + archiver->pending.length;
+    VECTOR_PUSH(&outline->files, (struct nar_extent){framing + outline->size, size, framing,
+                                                     text_copy(entry->shown)});
+    outline->size += size;
+    put_padding(&archiver->pending, size);
 }
 
 static bool put_contents(struct archiver *archiver, const struct tree_entry *entry,
@@ -95,7 +110,9 @@ static bool put_node(struct archiver *archiver, const struct tree_entry *entry, 
         if (entry->status.st_mode & S_IXUSR)
             PUT(pending, "executable", "");
         PUT(pending, "contents");
-        return put_contents(archiver, entry, error);
+        if (archiver->outline)
+            put_extent(archiver, entry);
+        return archiver->outline || put_contents(archiver, entry, error);
     default:
         return error_set(error, "'%s' is a device, FIFO or socket, which the store cannot hold",
                          entry->shown);
@@ -128,14 +145,29 @@ static bool leave(struct tree_visitor *visitor, struct tree_entry *entry, struct
     return flush_if_full(archiver, error);
 }
 
-bool nar_write(int at, const char *path, struct nar_filter *filter, struct sink *sink,
-               struct error *error)
+static bool archive(int at, const char *path, struct archiver archiver, struct error *error)
 {
-    struct archiver archiver = {.visitor = {enter, leave}, .filter = filter, .sink = sink};
+    archiver.visitor = (struct tree_visitor){.enter = enter, .leave = leave};
     PUT(&archiver.pending, NAR_MAGIC);
     bool written = tree_walk(at, path, &archiver.visitor, error);
     buffer_free(&archiver.pending);
     return written;
+}
+
+bool nar_write(int at, const char *path, struct nar_filter *filter, struct sink *sink,
+               struct error *error)
+{
+    return archive(at, path, (struct archiver){.filter = filter, .sink = sink}, error);
+}
+
+bool nar_outline_make(const char *tree, struct nar_outline *outline, struct error *error)
+{
+    struct buffer_sink framing = buffer_sink(&outline->framing, SIZE_MAX);
+    if (!archive(AT_FDCWD, tree, (struct archiver){.sink = &framing.sink, .outline = outline},
+                 error))
+        return false;
+    outline->size += outline->framing.length;
+    return true;
 }
 
 bool nar_hash(int at, const char *path, struct nar_filter *filter, enum hash_algorithm algorithm,

@@ -1,5 +1,6 @@
 #include "store/realise/attest.h"
 
+#include "store/cache/download.h"
 #include "store/explain/output_diff.h"
 #include "store/local/commit.h"
 #include "store/realise/realise.h"
@@ -88,7 +89,7 @@ bool attest_explain(struct store *store, struct cache *cache, const struct compa
     AUTO_ERROR failure = {0};
     if (!staging_create(store, &staging, error))
         return false;
-    if (!cache_unpack(cache, &item->theirs, staging.descriptor, "theirs", NULL, &failure)) {
+    if (!cache_download(cache, &item->theirs, staging.descriptor, "theirs", NULL, &failure)) {
         buffer_format(report, "  the cache's copy cannot be examined: %s\n", failure.message);
         return interrupt_check(error);
     }

@@ -228,8 +228,8 @@ static bool work(const char *file, const char *node, const struct fetch_settings
     if (chdir(order.directory) != 0 && chdir("/") != 0)
         return error_system(error, "cannot enter '/'");
 
-    struct reporter relay = {relay_message,   ignore_expectation, relay_start,
-                             ignore_progress, relay_line,         end_activity};
+    struct reporter relay = {relay_message, ignore_expectation, relay_start,   ignore_progress,
+                             relay_line,    end_activity,       .saving = NULL};
     AUTO_FREE char *root = path_join(order.node_store, node);
     AUTO_STORE *store = NULL;
     if (!store_open(&(struct store_settings){.root = root}, &relay, &store, error))

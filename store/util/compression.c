@@ -214,6 +214,22 @@ static bool codec_write(struct sink *sink, const void *data, size_t length, stru
     return true;
 }
 
+bool codec_write_stream(struct codec *codec, struct slice *rest, struct error *error)
+{
+    struct codec_step step = {.input = *rest};
+    if (!codec->method)
+        step_consume(&step, rest->length);
+    bool written = codec->method ? advance(codec, &step, error)
+                                 : sink_write(codec->output, rest->data, rest->length, error);
+    *rest = step.input;
+    return written;
+}
+
+bool codec_is_between_streams(const struct codec *codec)
+{
+    return codec->complete;
+}
+
 bool codec_finish(struct codec *codec, struct error *error)
 {
     while (codec->method && !codec->complete) {

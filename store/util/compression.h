@@ -30,6 +30,13 @@ bool codec_decompressor(enum compression method, struct sink *output, struct cod
 
 struct sink *codec_sink(struct codec *codec);
 
+/* Like writing to that sink, but it may stop early, and does at the end of a zstd frame. It moves
+ * `rest` past what it took. */
+bool codec_write_stream(struct codec *codec, struct slice *rest, struct error *error);
+
+/* Whether it has passed on a whole number of streams, and not none. */
+bool codec_is_between_streams(const struct codec *codec);
+
 /* Writes out what is left. For a decompressor, fails if the input was cut short. */
 bool codec_finish(struct codec *codec, struct error *error);
 

@@ -36,6 +36,12 @@ void activity_progress(struct activity *activity, uint64_t bytes_done, uint64_t 
         activity->reporter->progress(activity, bytes_done, bytes_expected);
 }
 
+void activity_saving(struct activity *activity, uint64_t bytes)
+{
+    if (activity && activity->reporter->saving)
+        activity->reporter->saving(activity, bytes);
+}
+
 void activity_log_line(struct activity *activity, struct slice line)
 {
     if (activity)

@@ -37,6 +37,7 @@ struct reporter {
     void (*progress)(struct activity *activity, uint64_t bytes_done, uint64_t bytes_expected);
     void (*log_line)(struct activity *activity, struct slice line);
     void (*finish)(struct activity *activity, bool succeeded);
+    void (*saving)(struct activity *activity, uint64_t bytes); /* may be NULL */
 };
 
 void report(struct reporter *reporter, enum report_level level, const char *format, ...)
@@ -54,6 +55,9 @@ struct activity *activity_start(struct reporter *reporter, enum activity_kind ki
 
 /* `bytes_expected` is 0 when unknown. Cheap enough to call for every chunk. */
 void activity_progress(struct activity *activity, uint64_t bytes_done, uint64_t bytes_expected);
+
+/* Says how many bytes a delta spares the activity, in place of what was said before. */
+void activity_saving(struct activity *activity, uint64_t bytes);
 
 /* A line of a build's output, without its newline. */
 void activity_log_line(struct activity *activity, struct slice line);
