@@ -74,7 +74,8 @@ static bool copy_into(struct invocation *invocation, struct store *store, const 
     settings->cache.require_signatures &= flags->check_signatures;
     AUTO_SUBSTITUTER *substituter = substituter_open(
         &settings->cache, store, invocation->context->fetcher, invocation->reporter);
-    struct substitution_options options = {settings->build.max_substitution_jobs, flags->repair};
+    struct substitution_options options = {settings->build.max_substitution_jobs,
+                                           .repair = flags->repair};
     AUTO_STRINGS failed = {0};
     if (!substituter_insist_on(substituter, from, error) ||
         !substituter_fetch(substituter, paths, options, &failed, error))

@@ -30,12 +30,13 @@ struct import_job {
 
 struct import_group {
     struct importer *importer;
-    bool repair;
+    const struct substitution_options *options;
     bool *imported;                    /* by position in the order, which spans all groups */
     VECTOR(struct import_job) jobs;    /* references first */
     VECTOR(struct import_job *) queue; /* as they are started */
     pthread_mutex_t committing;        /* guards `committed_at` and `imported` */
     int64_t committed_at;
+    atomic_bool news;      /* a job has ended since the last commit began */
     pthread_mutex_t mutex; /* guards `budget` */
     pthread_cond_t budget_grew;
     uint64_t budget;
@@ -156,12 +157,29 @@ static bool commit_ready(struct import_group *group, struct error *error)
         if (!ready)
             continue;
         group->imported[job->node->position] = true;
-        VECTOR_PUSH(&entries, (struct store_entry){&job->info, job->offer->tree, group->repair});
+        VECTOR_PUSH(&entries, (struct store_entry){&job->info, job->offer->tree,
+                                                   group->options->repair, .unpacked = true});
     }
     bool committed = store_commit(group->importer->store, entries.items, entries.count, error);
     /* After a failure, later commits would only complain of missing references. */
     group->committed_at = committed ? clock_milliseconds() : INT64_MAX;
+    for (size_t i = 0; committed && group->options->arrived && i < entries.count; i++)
+        group->options->arrived(group->options->context, entries.items[i].info->path);
     return committed;
+}
+
+/* Somebody waits for each path, so none may be left until the next job ends. What arrives during
+ * one commit shares the next. */
+static bool commit_at_once(struct import_group *group, struct error *error)
+{
+    bool succeeded = true;
+    group->news = true;
+    while (succeeded && group->news && pthread_mutex_trylock(&group->committing) == 0) {
+        group->news = false;
+        succeeded = group->committed_at == INT64_MAX || commit_ready(group, error);
+        pthread_mutex_unlock(&group->committing);
+    }
+    return succeeded;
 }
 
 static bool run_job(void *context, size_t index, struct error *error)
@@ -173,6 +191,8 @@ static bool run_job(void *context, size_t index, struct error *error)
     budget_take(group, memory);
     bool succeeded = obtain(group, job, error);
     budget_return(group, memory);
+    if (succeeded && group->options->arrived)
+        return commit_at_once(group, error);
     if (!succeeded || pthread_mutex_trylock(&group->committing) != 0)
         return succeeded;
     if (clock_milliseconds() - group->committed_at >= COMMIT_INTERVAL_MS)
@@ -193,7 +213,7 @@ static int compare_jobs(const void *a, const void *b)
 }
 
 static bool import_group(struct import_group *group, const struct closure_order *members,
-                         unsigned width, struct error *error)
+                         struct error *error)
 {
     struct importer *importer = group->importer;
     AUTO_STRINGS paths = {0}, invalid = {0};
@@ -207,7 +227,7 @@ static bool import_group(struct import_group *group, const struct closure_order 
 
     VECTOR_EACH (member, members) {
         const struct candidate *candidate = (*member)->candidate;
-        if (!group->repair && !strings_set_has(&invalid, candidate->path)) {
+        if (!group->options->repair && !strings_set_has(&invalid, candidate->path)) {
             group->imported[(*member)->position] = true;
             report_expect(importer->candidates->reporter, ACTIVITY_SUBSTITUTE, -1);
         } else {
@@ -222,12 +242,14 @@ static bool import_group(struct import_group *group, const struct closure_order 
     qsort(group->queue.items, group->queue.count, sizeof *group->queue.items, compare_jobs);
 
     group->committed_at = clock_milliseconds();
-    return parallel_each(group->queue.count, MAX(width, 1), run_job, group, error) &&
+    return parallel_each(group->queue.count, MAX(group->options->width, 1), run_job, group,
+                         error) &&
            commit_ready(group, error);
 }
 
-bool import_all(struct importer *importer, const struct closure_order *order, unsigned width,
-                bool repair, struct strings *imported, struct error *error)
+bool import_all(struct importer *importer, const struct closure_order *order,
+                const struct substitution_options *options, struct strings *imported,
+                struct error *error)
 {
     if (!importer->staging.path && !staging_create(importer->store, &importer->staging, error))
         return false;
@@ -239,14 +261,14 @@ bool import_all(struct importer *importer, const struct closure_order *order, un
         CLEANUP(group_free)
         struct import_group group = {
             .importer = importer,
-            .repair = repair,
+            .options = options,
             .imported = done,
             .committing = PTHREAD_MUTEX_INITIALIZER,
             .mutex = PTHREAD_MUTEX_INITIALIZER,
             .budget_grew = PTHREAD_COND_INITIALIZER,
             .budget = DECODER_BUDGET,
         };
-        if (!import_group(&group, &members, width, error))
+        if (!import_group(&group, &members, error))
             return false;
     }
     VECTOR_EACH (node, order) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "store/cache/closure_walk.h"
+#include "store/cache/substituter.h"
 #include "store/local/commit.h"
 
 struct importer {
@@ -15,10 +16,10 @@ struct importer {
 };
 
 /* `order` is the walk's latest, and all its nodes are complete. Adds those that are valid in the
- * end to the set `imported`, and withdraws the offers that failed. With `repair`, valid paths are
- * replaced. */
-bool import_all(struct importer *importer, const struct closure_order *order, unsigned width,
-                bool repair, struct strings *imported, struct error *error);
+ * end to the set `imported`, and withdraws the offers that failed. */
+bool import_all(struct importer *importer, const struct closure_order *order,
+                const struct substitution_options *options, struct strings *imported,
+                struct error *error);
 
 /* Drops what was unpacked but could not be committed. */
 void importer_free(struct importer *importer);

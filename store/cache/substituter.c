@@ -104,7 +104,7 @@ bool substituter_fetch(struct substituter *substituter, const struct strings *pa
         if (offered.count == 0)
             break;
         AUTO_FREE struct closure_order order = closure_walk_order(&substituter->walk, &offered);
-        if (!import_all(&importer, &order, options.width, options.repair, &imported, error))
+        if (!import_all(&importer, &order, &options, &imported, error))
             return false;
         AUTO_STRINGS before = TAKE(wanted);
         VECTOR_EACH (path, &before) {

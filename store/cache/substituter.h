@@ -46,6 +46,9 @@ void substituter_plan(struct substituter *substituter, const struct strings *pat
 struct substitution_options {
     unsigned width; /* downloads at once */
     bool repair;    /* replace those of `paths` that are valid already */
+    /* If set, it hears of each path once that is valid, from one thread at a time. */
+    void (*arrived)(void *context, const char *path);
+    void *context;
 };
 
 /* Makes `paths` and their closures valid, and temporary roots; it takes their locks itself, so hold

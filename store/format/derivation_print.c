@@ -1,4 +1,6 @@
 /* The text of a .drv file, and the two variations of it that are hashed. */
+#include <emmintrin.h>
+
 #include "store/format/derivation_hash.h"
 #include "store/util/encoding.h"
 #include "store/util/text.h"
@@ -23,31 +25,45 @@ static void print_word(struct buffer *text, char before, const char *word)
     buffer_advance(text, (size_t)(next - start));
 }
 
-static char escape(char special)
+/* What follows the backslash. */
+static const char escapes[256] = {
+    ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+
+/* A bit for each of sixteen bytes that needs an escape. */
+static unsigned find_specials(__m128i bytes)
 {
-    switch (special) {
-    case '\n': return 'n';
-    case '\r': return 'r';
-    case '\t': return 't';
-    default: return special;
-    }
+    __m128i found = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'));
+    found |=
+        _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n'));
+    found |=
+        _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\r')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\t'));
+    return (unsigned)_mm_movemask_epi8(found);
 }
 
+/* Most of a derivation is scripts and lists of paths, which pass here sixteen bytes at a time. */
 static void print_string(struct buffer *text, char before, const char *string)
 {
-    char *start = buffer_reserve(text, 2 * strlen(string) + 3);
+    size_t length = strlen(string);
+    const char *end = string + length;
+    char *start = buffer_reserve(text, 2 * length + 3);
     char *next = start;
     if (before)
         *next++ = before;
     *next++ = '"';
-    for (;;) {
-        size_t run = strcspn(string, "\"\\\n\r\t");
-        next = mempcpy(next, string, run);
-        if (string[run] == '\0')
-            break;
-        *next++ = '\\';
-        *next++ = escape(string[run]);
-        string += run + 1;
+    while (string < end) {
+        if ((size_t)(end - string) >= sizeof(__m128i)) {
+            __m128i bytes = _mm_loadu_si128((const __m128i *)string);
+            size_t plain = (size_t)__builtin_ctz(find_specials(bytes) | 1U << sizeof bytes);
+            _mm_storeu_si128((__m128i *)next, bytes);
+            next += plain;
+            string += plain;
+            if (plain == sizeof bytes)
+                continue;
+        }
+        char byte = *string++, escaped = escapes[(unsigned char)byte];
+        if (escaped)
+            *next++ = '\\';
+        *next++ = (char)(escaped ?: byte);
     }
     *next++ = '"';
     buffer_advance(text, (size_t)(next - start));

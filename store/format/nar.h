@@ -35,9 +35,14 @@ struct nar_unpacker;
 /* The tree will be `name` in the directory `at`, where nothing of that name may exist. After a
  * failure, what was written is the caller's to remove: unpack into a staging directory. */
 struct nar_unpacker *nar_unpacker_new(int at, const char *name);
+
+/* The same for a tree on its way into the store: its files are read-only and dated at once. */
+struct nar_unpacker *nar_unpacker_new_sealed(int at, const char *name);
+
 struct sink *nar_unpacker_sink(struct nar_unpacker *unpacker);
 
-/* Fails if the archive is incomplete. */
+/* Fails if the archive is incomplete. Until it or nar_unpacker_free returns, other threads may
+ * still be writing files. */
 bool nar_unpacker_finish(struct nar_unpacker *unpacker, struct error *error);
 
 void nar_unpacker_free(struct nar_unpacker **unpacker);

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 
 #include "store/format/nar.h"
+#include "store/format/small_files.h"
 #include "store/format/tree_writer.h"
 
 /* What the next string must be. */
@@ -57,6 +58,7 @@ enum part { IN_LENGTH, IN_BYTES, IN_PADDING };
 struct nar_unpacker {
     struct sink sink;
     struct tree_writer *writer;
+    struct small_files *small_files;
     uint64_t offset; /* bytes taken so far */
 
     enum part part;
@@ -141,7 +143,8 @@ static bool take_string(struct nar_unpacker *unpacker, struct error *error)
                malformed(unpacker, "expected 'contents'", error);
     case AT_CONTENTS:
         unpacker->state = AT_NODE_CLOSE;
-        return tree_writer_close_file(unpacker->writer, error);
+        return small_files_submit(unpacker->small_files, error) &&
+               tree_writer_close_file(unpacker->writer, error);
     case AT_TARGET:
         if (strlen(string.data) != string.length)
             return malformed(unpacker, "a link's target holds NUL", error);
@@ -168,7 +171,9 @@ static bool take_length(struct nar_unpacker *unpacker, struct error *error)
     unpacker->length = le64toh(unpacker->length);
     buffer_truncate(&unpacker->string, 0);
     if (unpacker->state == AT_CONTENTS)
-        return tree_writer_open_file(unpacker->writer, buffer_text(&unpacker->path),
+        return small_files_take(unpacker->small_files, buffer_text(&unpacker->path),
+                                unpacker->executable, unpacker->length, &unpacker->contents) ||
+               tree_writer_open_file(unpacker->writer, buffer_text(&unpacker->path),
                                      unpacker->executable, &unpacker->contents, error);
     return unpacker->length <= TREE_TARGET_LIMIT ||
            malformed(unpacker, "a name or a link's target is too long", error);
@@ -231,13 +236,26 @@ static bool unpack(struct sink *sink, const void *data, size_t length, struct er
     return true;
 }
 
-struct nar_unpacker *nar_unpacker_new(int at, const char *name)
+static struct nar_unpacker *create(int at, const char *name, bool seals)
 {
     struct nar_unpacker *unpacker = NEW(struct nar_unpacker);
     unpacker->sink.write = unpack;
     unpacker->writer = tree_writer_new(at, name, TREE_REFUSE_MERGING);
+    if (seals)
+        tree_writer_seal_files(unpacker->writer);
+    unpacker->small_files = small_files_new(at, name, seals);
     unpacker->left = sizeof unpacker->length;
     return unpacker;
+}
+
+struct nar_unpacker *nar_unpacker_new(int at, const char *name)
+{
+    return create(at, name, false);
+}
+
+struct nar_unpacker *nar_unpacker_new_sealed(int at, const char *name)
+{
+    return create(at, name, true);
 }
 
 struct sink *nar_unpacker_sink(struct nar_unpacker *unpacker)
@@ -247,8 +265,9 @@ struct sink *nar_unpacker_sink(struct nar_unpacker *unpacker)
 
 bool nar_unpacker_finish(struct nar_unpacker *unpacker, struct error *error)
 {
-    return unpacker->state == AT_END ||
-           error_set(error, "the NAR archive is cut short after %" PRIu64 " bytes",
+    if (unpacker->state == AT_END)
+        return small_files_finish(unpacker->small_files, error);
+    return error_set(error, "the NAR archive is cut short after %" PRIu64 " bytes",
                      unpacker->offset);
 }
 
@@ -257,6 +276,7 @@ void nar_unpacker_free(struct nar_unpacker **unpacker)
     AUTO_FREE struct nar_unpacker *freed = TAKE(*unpacker);
     if (!freed)
         return;
+    small_files_free(&freed->small_files);
     tree_writer_free(&freed->writer);
     buffer_free(&freed->string);
     buffer_free(&freed->path);

@@ -91,14 +91,20 @@ bool tree_entry_open(const struct tree_entry *entry, int *descriptor, struct err
 
 static const struct timespec times[2] = {{.tv_sec = TREE_TIME}, {.tv_sec = TREE_TIME}};
 
+bool tree_date(int descriptor)
+{
+    return futimens(descriptor, times) == 0;
+}
+
 bool tree_seal(int descriptor, mode_t mode)
 {
-    return fchmod(descriptor, mode) == 0 && futimens(descriptor, times) == 0;
+    return fchmod(descriptor, mode) == 0 && tree_date(descriptor);
 }
 
 struct canonicaliser {
     struct tree_visitor visitor;
     struct tree_size size;
+    bool files_are_bare; /* of attributes */
 };
 
 /* Returns whether it had any, and then leaves it writable. Security labels and the access lists of
@@ -138,7 +144,8 @@ static bool check_entry(struct tree_visitor *visitor, struct tree_entry *entry, 
 
 static bool seal_entry(struct tree_visitor *visitor, struct tree_entry *entry, struct error *error)
 {
-    (void)visitor;
+    const struct canonicaliser *canonicaliser =
+        CONTAINER_OF(visitor, struct canonicaliser, visitor);
     const struct stat *status = &entry->status;
     bool dated = status->st_mtim.tv_sec == TREE_TIME && status->st_mtim.tv_nsec == 0;
     if (entry->type == TREE_LINK)
@@ -146,19 +153,24 @@ static bool seal_entry(struct tree_visitor *visitor, struct tree_entry *entry, s
                error_system(error, "cannot set the time of '%s'", entry->shown);
 
     mode_t mode = entry->type == TREE_DIRECTORY || (status->st_mode & S_IXUSR) ? 0555 : 0444;
+    bool sealed = dated && (status->st_mode & ALLPERMS) == mode;
+    if (sealed && entry->type == TREE_FILE && canonicaliser->files_are_bare)
+        return true;
     AUTO_CLOSE int file = -1;
     if (entry->type == TREE_FILE && !tree_entry_open(entry, &file, error))
         return false;
     int descriptor = entry->type == TREE_FILE ? file : entry->directory;
-    if (!drop_attributes(descriptor) && dated && (status->st_mode & ALLPERMS) == mode)
+    if (!drop_attributes(descriptor) && sealed)
         return true;
     return tree_seal(descriptor, mode) ||
            error_system(error, "cannot make '%s' read-only", entry->shown);
 }
 
-bool tree_canonicalise(int at, const char *path, struct tree_size *size, struct error *error)
+static bool canonicalise(int at, const char *path, bool files_are_bare, struct tree_size *size,
+                         struct error *error)
 {
-    struct canonicaliser canonicaliser = {.visitor = {check_entry, seal_entry}};
+    struct canonicaliser canonicaliser = {.visitor = {check_entry, seal_entry},
+                                          .files_are_bare = files_are_bare};
     if (!tree_walk(at, path, &canonicaliser.visitor, error))
         return false;
     if (size) {
@@ -166,4 +178,17 @@ bool tree_canonicalise(int at, const char *path, struct tree_size *size, struct 
         size->bytes += canonicaliser.size.bytes;
     }
     return true;
+}
+
+bool tree_canonicalise(int at, const char *path, struct tree_size *size, struct error *error)
+{
+    return canonicalise(at, path, false, size, error);
+}
+
+bool tree_canonicalise_unpacked(int at, const char *path, struct tree_size *size,
+                                struct error *error)
+{
+    AUTO_CLOSE int root = openat(at, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    bool bare = root >= 0 && fgetxattr(root, "system.posix_acl_default", NULL, 0) < 0;
+    return canonicalise(at, path, bare, size, error);
 }

@@ -42,6 +42,7 @@ bool tree_entry_open(const struct tree_entry *entry, int *descriptor, struct err
 
 /* Gives an open file that mode and the store's time. On failure, `errno` says why. */
 bool tree_seal(int descriptor, mode_t mode);
+bool tree_date(int descriptor); /* only the time */
 
 struct tree_size {
     uint64_t entries; /* of every type, the root included */
@@ -52,3 +53,8 @@ struct tree_size {
  * attributes that the file system lets go. Refuses special files and setuid or setgid files. What
  * is already canonical is not touched. Adds to `size` unless that is NULL. */
 bool tree_canonicalise(int at, const char *path, struct tree_size *size, struct error *error);
+
+/* The same for a tree that only a tree_writer has touched. Its files can have no attributes but
+ * those that a directory passes on, so usually none needs opening. */
+bool tree_canonicalise_unpacked(int at, const char *path, struct tree_size *size,
+                                struct error *error);

@@ -19,6 +19,7 @@ struct tree_writer {
     int at;
     char *root;
     enum tree_conflict conflict;
+    bool seals;
     /* From the root down to the directory last used. Archives list neighbours together, so most
      * entries cost no lookup. No directory is ever replaced, so these cannot go stale. */
     VECTOR(struct open_directory) chain;
@@ -244,7 +245,7 @@ bool tree_writer_open_file(struct tree_writer *writer, const char *path, bool ex
     while (outcome == OUTCOME_RETRY) {
         /* O_EXCL also refuses to follow a link. */
         writer->file = openat(place.parent, place.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                              executable ? 0755 : 0644);
+                              (executable ? 0555 : 0444) | (writer->seals ? 0 : S_IWUSR));
         if (writer->file >= 0)
             return true;
         outcome = settle(writer, &place, error);
@@ -257,6 +258,8 @@ bool tree_writer_close_file(struct tree_writer *writer, struct error *error)
     if (writer->file < 0)
         return true;
     start_writeback(writer, WRITEBACK_LEAST);
+    if (writer->seals && !tree_date(writer->file))
+        return error_system(error, "cannot set the time of '%s'", writer->file_path);
     /* NFS reports a full disk only now. */
     return close(file_take(&writer->file)) == 0 ||
            error_system(error, "cannot write '%s'", writer->file_path);
@@ -282,6 +285,11 @@ struct tree_writer *tree_writer_new(int at, const char *name, enum tree_conflict
         .file = -1,
     };
     return writer;
+}
+
+void tree_writer_seal_files(struct tree_writer *writer)
+{
+    writer->seals = true;
 }
 
 void tree_writer_free(struct tree_writer **writer)

@@ -25,6 +25,9 @@ struct tree_writer;
  * exists: "." writes into `at` itself. */
 struct tree_writer *tree_writer_new(int at, const char *name, enum tree_conflict conflict);
 
+/* From now on files get the store's mode and time, as tree_canonicalise would give them. */
+void tree_writer_seal_files(struct tree_writer *writer);
+
 bool tree_writer_directory(struct tree_writer *writer, const char *path, struct error *error);
 bool tree_writer_link(struct tree_writer *writer, const char *path, const char *target,
                       struct error *error);

@@ -121,7 +121,7 @@ static bool stage(const struct store_source *source, const struct staging *stagi
                   struct content_address *address, uint64_t *size, struct error *error)
 {
     if (!source->flat) {
-        AUTO_NAR_UNPACKER *unpacker = nar_unpacker_new(staging->descriptor, STAGED);
+        AUTO_NAR_UNPACKER *unpacker = nar_unpacker_new_sealed(staging->descriptor, STAGED);
         return read_source(source, nar_unpacker_sink(unpacker), address, size, error) &&
                nar_unpacker_finish(unpacker, error);
     }
@@ -157,7 +157,8 @@ static bool copy_source(struct store *store, const struct store_source *source, 
     if (!path_lock_wait(store, &paths, &lock, error))
         return false;
     bool replace = source->repair || !store_has_files(store, &paths);
-    if (!store_commit(store, &(struct store_entry){&info, tree, replace}, 1, error))
+    if (!store_commit(store, &(struct store_entry){&info, tree, replace, .unpacked = true}, 1,
+                      error))
         return false;
     *path = TAKE(info.path);
     return true;

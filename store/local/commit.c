@@ -30,6 +30,7 @@ struct item {
     const char *tree;      /* NULL for a text */
     struct slice contents; /* of a text */
     bool replace;
+    bool unpacked;
     int64_t id; /* of its record, if it is valid */
 };
 
@@ -262,7 +263,8 @@ static bool commit_group(struct group *group, struct error *error)
         return true;
     VECTOR_EACH (item, &group->items)
         if (!record_check(item->info, error) ||
-            (item->tree && !tree_canonicalise(AT_FDCWD, item->tree, &group->size, error))) {
+            (item->tree && !(item->unpacked ? tree_canonicalise_unpacked : tree_canonicalise)(
+                               AT_FDCWD, item->tree, &group->size, error))) {
             group->culprit = item->info;
             return false;
         }
@@ -293,7 +295,8 @@ bool store_commit_or_blame(struct store *store, const struct store_entry *entrie
     CLEANUP(group_free) struct group group = {.store = store};
     for (size_t i = 0; i < count; i++)
         VECTOR_PUSH(&group.items,
-                    (struct item){entries[i].info, entries[i].tree, .replace = entries[i].replace});
+                    (struct item){entries[i].info, entries[i].tree, .replace = entries[i].replace,
+                                  .unpacked = entries[i].unpacked});
     bool committed = count == 0 || (root_items(&group, error) && commit_group(&group, error));
     *culprit = group.culprit;
     return committed;

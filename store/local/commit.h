@@ -23,6 +23,7 @@ struct store_entry {
     const struct path_info *info; /* the caller vouches that it describes the tree */
     const char *tree; /* physical and absolute: in staging, or already in its final place */
     bool replace;     /* repair: if it is valid but damaged, swap its contents and its record */
+    bool unpacked;    /* nothing but a tree_writer has touched the tree, which spares some checks */
 };
 
 /* Canonicalises the trees, makes them durable, moves them into place and registers them, all or

@@ -6,6 +6,7 @@
 #include "store/local/transaction.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
+#include "store/util/paired_hasher.h"
 
 static bool check_presence(struct store *store, const char *path, struct error *reason)
 {
@@ -15,16 +16,34 @@ static bool check_presence(struct store *store, const char *path, struct error *
                            : error_system(reason, "it cannot be read");
 }
 
-bool store_contents_match(struct store *store, const struct path_info *info, struct error *reason)
+/* Alone, a path is read on one thread and hashed on another. */
+static bool hash_contents(struct store *store, const struct path_info *info, bool alone,
+                          struct hash *hash, struct error *reason)
+{
+    const char *name = store_path_base_name(info->path);
+    if (alone)
+        return nar_hash(store->at_store, name, NULL, HASH_SHA256, hash, NULL, reason);
+    AUTO_PAIRED_HASHER paired = paired_hasher_start(info->nar_size);
+    bool read = nar_write(store->at_store, name, NULL, &paired.sink, reason);
+    *hash = hasher_finish(&paired.hasher);
+    return read;
+}
+
+static bool check_contents(struct store *store, const struct path_info *info, bool alone,
+                           struct error *reason)
 {
     struct hash actual;
     if (!check_presence(store, info->path, reason) ||
-        !nar_hash(store->at_store, store_path_base_name(info->path), NULL, HASH_SHA256, &actual,
-                  NULL, reason))
+        !hash_contents(store, info, alone, &actual, reason))
         return false;
     return hash_equal(&actual, &info->nar_hash) ||
            error_set(reason, "it was modified\n  recorded: %s\n    actual: %s",
                      hash_text(&info->nar_hash, HASH_SRI).text, hash_text(&actual, HASH_SRI).text);
+}
+
+bool store_contents_match(struct store *store, const struct path_info *info, struct error *reason)
+{
+    return check_contents(store, info, true, reason);
 }
 
 struct run {
@@ -52,7 +71,8 @@ static bool verify_path(void *context, size_t index, struct error *error)
         return false;
     struct activity *activity = activity_start(run->store->reporter, ACTIVITY_CHECK, path);
     AUTO_ERROR reason = {0};
-    bool intact = verification->contents ? store_contents_match(run->store, &info, &reason)
+    bool alone = run->paths->count < thread_processor_count();
+    bool intact = verification->contents ? check_contents(run->store, &info, alone, &reason)
                                          : check_presence(run->store, path, &reason);
     if (!intact && !interrupt_check(error)) {
         activity_finish(activity, false);
@@ -71,7 +91,8 @@ bool store_verify(struct store *store, const struct strings *paths,
 {
     struct run run = {store, paths, verification, PTHREAD_MUTEX_INITIALIZER};
     report_expect(store->reporter, ACTIVITY_CHECK, (int64_t)paths->count);
-    if (!parallel_each(paths->count, thread_processor_count(), verify_path, &run, error))
+    unsigned width = thread_processor_count() * (paired_hashing_is_available() ? 2 : 1);
+    if (!parallel_each(paths->count, width, verify_path, &run, error))
         return false;
     strings_make_set(&verification->damaged);
     strings_make_set(&verification->untrusted);

@@ -145,7 +145,7 @@ static bool commit(struct store *store, struct build_run **runs, size_t count,
     for (size_t i = 0; i < count; i++)
         if (runs[i]->state == BUILD_RUN_BUILT)
             VECTOR_EACH (output, &runs[i]->outputs)
-                VECTOR_PUSH(&entries, (struct store_entry){&output->info, output->tree, false});
+                VECTOR_PUSH(&entries, (struct store_entry){&output->info, .tree = output->tree});
     return store_commit_or_blame(store, entries.items, entries.count, culprit, error);
 }
 

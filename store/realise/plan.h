@@ -20,8 +20,8 @@ struct build_job {
 /* `{0}` is empty. */
 struct build_plan {
     VECTOR(struct build_job *) jobs; /* each after those that it needs */
-    struct strings substitutes; /* a set of paths to fetch, with their closures, before any job */
-    struct map loaded;          /* from the path of each .drv file that was read to its job */
+    struct strings substitutes;      /* a set of paths to fetch, with their closures */
+    struct map loaded;               /* from the path of each .drv file that was read to its job */
 };
 
 /* The .drv files must be valid. */

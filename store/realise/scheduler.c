@@ -9,7 +9,7 @@
 
 #include "store/realise/build_run.h"
 #include "store/realise/builtin_table.h"
-#include "store/realise/plan.h"
+#include "store/realise/downloads.h"
 #include "store/realise/system_features.h"
 #include "store/util/clock.h"
 #include "store/util/file.h"
@@ -91,6 +91,8 @@ struct scheduler {
     VECTOR(struct build_job *) contended; /* being built by another process */
     int64_t retry_time;
     struct map awaited; /* contended jobs, to the clock_milliseconds at which they first were */
+    struct downloads *downloads; /* while they last */
+    bool all_fetched;
     size_t succeeded;
     struct strings failed; /* names */
     struct error failure;  /* that ends the run, or that holds the status if it keeps going */
@@ -237,6 +239,20 @@ static void clear_backlog(struct scheduler *scheduler)
         build_run_free(*run);
 }
 
+static void enqueue_ready(void *scheduler, struct build_job *job)
+{
+    enqueue(scheduler, job);
+}
+
+static void collect_downloads(struct scheduler *scheduler)
+{
+    AUTO_ERROR error = {0};
+    if (scheduler->downloads &&
+        !downloads_collect(scheduler->downloads, enqueue_ready, scheduler) &&
+        !downloads_finish(&scheduler->downloads, &scheduler->all_fetched, &error))
+        abandon(scheduler, &error);
+}
+
 static void await_news(struct scheduler *scheduler)
 {
     struct pollfd watched[] = {
@@ -302,9 +318,10 @@ static void scheduler_free(struct scheduler *scheduler)
     strings_free(&scheduler->failed);
 }
 
-bool scheduler_run(const struct build_context *context, struct build_plan *plan,
+bool scheduler_run(const struct build_context *context, struct build_plan *plan, bool *all_fetched,
                    struct error *error)
 {
+    *all_fetched = true;
     if (plan->jobs.count == 0)
         return true;
     const struct build_settings *settings = context->settings;
@@ -314,6 +331,7 @@ bool scheduler_run(const struct build_context *context, struct build_plan *plan,
         .cancel = eventfd(0, EFD_CLOEXEC),
         .finished = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .all_fetched = true,
     };
     const unsigned widths[] = {
         [LANE_BUILD] = settings->max_jobs, [LANE_DOWNLOAD] = settings->max_substitution_jobs};
@@ -323,12 +341,20 @@ bool scheduler_run(const struct build_context *context, struct build_plan *plan,
     if (scheduler.cancel < 0 || scheduler.finished < 0)
         return error_system(error, "cannot start the scheduler");
 
+    if (plan->substitutes.count && !downloads_start(context, plan, scheduler.finished,
+                                                    scheduler.cancel, &scheduler.downloads, error))
+        return false;
     report_expect(context->reporter, ACTIVITY_BUILD, (int64_t)plan->jobs.count);
     VECTOR_EACH (job, &plan->jobs)
         admit(&scheduler, *job);
-    while (dispatch(&scheduler)) {
+    while (dispatch(&scheduler) || scheduler.downloads) {
         await_news(&scheduler);
         clear_backlog(&scheduler);
+        collect_downloads(&scheduler);
     }
+    *all_fetched = scheduler.all_fetched;
+    if (!*all_fetched)
+        report_expect(context->reporter, ACTIVITY_BUILD,
+                      (int64_t)(scheduler.succeeded - plan->jobs.count));
     return conclude(&scheduler, plan, error);
 }

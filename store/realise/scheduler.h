@@ -3,6 +3,7 @@
 
 #include "store/realise/plan.h"
 
-/* The plan's substitutes must be valid. Call interrupt_catch first. It leaves no thread running. */
-bool scheduler_run(const struct build_context *context, struct build_plan *plan,
+/* It fetches the plan's substitutes meanwhile. If some cannot be had it clears `*all_fetched`, and
+ * leaves out the jobs that need them. Call interrupt_catch first. It leaves no thread running. */
+bool scheduler_run(const struct build_context *context, struct build_plan *plan, bool *all_fetched,
                    struct error *error);

@@ -4,7 +4,11 @@
 
 void base16_encode(const uint8_t *bytes, size_t size, char *text)
 {
-    sodium_bin2hex(text, BASE16_LENGTH(size) + 1, bytes, size);
+    for (size_t i = 0; i < size; i++) {
+        *text++ = "0123456789abcdef"[bytes[i] >> 4];
+        *text++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    *text = '\0';
 }
 
 void base32_encode(const uint8_t *bytes, size_t size, char *text)

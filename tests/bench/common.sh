@@ -39,13 +39,16 @@ silently() {
 }
 
 # compare TITLE OURS THEIRS [HYPERFINE FLAG...]
-# Prints both median times and their ratio. The commands are split into words, with no shell.
+# Prints both median times and their ratio; and that of the processor times, which a busy machine
+# disturbs less. The commands are split into words, with no shell.
 compare() {
     silently hyperfine --shell=none --style=none --runs "${RUNS:-5}" \
         --export-json "$SCRATCH/times.json" "${@:4}" "$2" "$3"
-    jq -r '[.results[].median] | "\(.[0] * 1000) \(.[1] * 1000) \(.[1] / .[0])"' "$SCRATCH/times.json" | {
-        read -r ours theirs ratio
-        LC_ALL=C printf '%-44s kiln %9.1f ms   peer %9.1f ms   %6.2fx as fast\n' "$1" "$ours" "$theirs" "$ratio"
+    jq -r '[.results[] | .median, .user + .system] | "\(.[0] * 1000) \(.[2] * 1000) \(.[2] / .[0]) \(.[3] / ([.[1], 1e-6] | max))"' \
+        "$SCRATCH/times.json" | {
+        read -r ours theirs ratio work
+        LC_ALL=C printf '%-44s kiln %9.1f ms   peer %9.1f ms   %6.2fx as fast (%.2fx by processor time)\n' \
+            "$1" "$ours" "$theirs" "$ratio" "$work"
     }
 }
 
@@ -53,4 +56,18 @@ compare() {
 peak_memory() {
     /usr/bin/time --format=%M --output="$SCRATCH/memory" "$@" >/dev/null
     echo $((($(<"$SCRATCH/memory") + 512) / 1024))
+}
+
+# unpacked_wheel NAME VERSION prints a folder that holds that release's files, and keeps it for next time.
+unpacked_wheel() {
+    local folder=$DEV_CACHE/bench/$1-$2
+    if [[ ! -e $folder ]]; then
+        need_python
+        "$DEV_CACHE/python/bin/pip" download --quiet --no-deps --only-binary :all: --python-version 3.11 \
+            --dest "$SCRATCH/wheel" "$1==$2" >&2
+        python3 -m zipfile --extract "$SCRATCH"/wheel/*.whl "$folder.partial"
+        mv "$folder.partial" "$folder"
+        remove "$SCRATCH/wheel"
+    fi
+    echo "$folder"
 }

@@ -213,3 +213,35 @@ teardown() {
     run -0 kiln why-rebuild -f "$RECIPES" library --store second --substituters "file://$fixture"
     assert_contains "$output" "kept for later"
 }
+
+@test "a build starts while paths that it does not need are still on their way" {
+    serve_web
+    publish "$WEB"
+    packages <<NIX
+early = make "early" { library = (import $RECIPES).library; } "wc -l <\$library/table >\$out";
+late = make "late" { inherit early; inherit (import $RECIPES) application; } "echo >\$out";
+NIX
+    misbehave "GET /$(archive web "$APPLICATION" | cut -d/ -f2-)" always silent
+    local early
+    early=$(out_path early)
+    kiln build -f . late --quiet --substituters "$WEB" 3>&- &
+    wait_until test -e "$KILN_STORE$early"
+    [[ ! -e $KILN_STORE$APPLICATION ]]
+    kill -TERM $!
+    wait $! || true
+}
+
+@test "a tree of many small files arrives whole, read-only and dated, whatever the umask" {
+    mkdir -p many/{a,b/c}
+    seq 3000 | split --lines=5 - many/a/
+    seq 3000 | split --lines=5 - many/b/c/
+    chmod +x many/b/c/xb*
+    local path mask
+    path=$(kiln store add --store theirs many)
+    kiln copy --store theirs --to "$CACHE" "$path"
+    for mask in 022 077; do
+        (umask $mask && kiln copy --store "store-$mask" --from "$CACHE" "$path")
+        diff -r many "store-$mask$path"
+        assert_equal "$(find "store-$mask$path" -printf '%y %m %Ts\n' | sort -u | xargs)" "d 555 1 f 444 1 f 555 1"
+    done
+}

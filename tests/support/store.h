@@ -54,7 +54,8 @@ static inline void test_commit(struct store *store, const char *name, const char
     assert_succeeds(staging_create(store, &staging, &error));
     AUTO_FREE char *tree = test_stage(&staging, name, references, &info);
     info.deriver = deriver ? text_copy(test_path(deriver).text) : NULL;
-    assert_succeeds(store_commit(store, &(struct store_entry){&info, tree, false}, 1, &error));
+    assert_succeeds(
+        store_commit(store, &(struct store_entry){&info, tree, .replace = false}, 1, &error));
 }
 
 static inline bool test_is_valid(struct store *store, const char *name)

@@ -5,6 +5,8 @@
 #include "store/cache/delta/decoder.h"
 #include "store/cache/delta/encoder.h"
 #include "store/cache/zstd_frames.h"
+#include "store/util/paired_hasher.h"
+#include "store/util/thread.h"
 #include "tests/support/store.h"
 
 static void append_noise(struct buffer *buffer, size_t length, uint64_t *seed)
@@ -150,12 +152,57 @@ TEST(frames_and_streams_in_any_mixture_keep_their_order)
     assert_fails_with(decode(whole, expected, SIZE_MAX, &error), "ends early");
 }
 
+TEST(hashing_two_streams_at_once_gives_each_its_own_hash)
+{
+    if (!paired_hashing_is_available()) {
+        print_message("this processor has no SHA instructions\n");
+        skip();
+    }
+    for (uint64_t seed = 0, round = 0; round < 300; round++) {
+        AUTO_BUFFER noise = {0};
+        append_noise(&noise, 2000, &seed);
+        struct hasher one = hasher_start(HASH_SHA256), two = one;
+        size_t heads[] = {random_below(&seed, 200), random_below(&seed, 200)}, length = round * 2;
+        hasher_add(&one, noise.data, heads[0]);
+        hasher_add(&two, noise.data + 1000, heads[1]);
+        hasher_add_pair((struct hasher *[]){&one, &two},
+                        (const char *[]){noise.data + heads[0], noise.data + 1000 + heads[1]},
+                        length);
+        struct hash got[] = {hasher_finish(&one), hasher_finish(&two)};
+        for (size_t i = 0; i < 2; i++) {
+            struct slice stream = {noise.data + 1000 * i, heads[i] + length};
+            struct hash expected = hash_of(HASH_SHA256, stream);
+            assert_true(hash_equal(&got[i], &expected));
+        }
+    }
+}
+
+static bool hash_a_stream(void *noise, size_t index, struct error *error)
+{
+    struct slice stream = {((struct buffer *)noise)->data + index, 2 << 20};
+    AUTO_PAIRED_HASHER paired = paired_hasher_start(stream.length);
+    write_in_pieces(&paired.sink, stream, &(uint64_t){index}, error);
+    struct hash got = hasher_finish(&paired.hasher), expected = hash_of(HASH_SHA256, stream);
+    return hash_equal(&got, &expected) || error_set(error, "stream %zu has a wrong hash", index);
+}
+
+TEST(threads_that_hash_for_each_other_get_their_own_hashes)
+{
+    AUTO_ERROR error = {0};
+    AUTO_BUFFER noise = {0};
+    append_noise(&noise, 3 << 20, &(uint64_t){3});
+    unsigned width = thread_processor_count() + 6;
+    assert_succeeds(parallel_each(3UL * width, width, hash_a_stream, &noise, &error));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(an_outline_reads_any_range_of_the_archive),
         scratch_test(a_delta_gives_the_target_and_costs_little_more_than_the_changes),
         cmocka_unit_test(frames_and_streams_in_any_mixture_keep_their_order),
+        cmocka_unit_test(hashing_two_streams_at_once_gives_each_its_own_hash),
+        cmocka_unit_test(threads_that_hash_for_each_other_get_their_own_hashes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

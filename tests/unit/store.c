@@ -21,7 +21,7 @@ TEST(a_record_is_read_back_as_written)
     written.deriver = text_copy(test_path("program.drv").text);
     written.unsandboxed = true;
     strings_add(&written.signatures, "first:AAAA");
-    assert_succeeds(store_commit(store, &(struct store_entry){&written, tree, false}, 1, &error));
+    assert_succeeds(store_commit(store, &(struct store_entry){&written, .tree = tree}, 1, &error));
     strings_add(&written.signatures, "second:BBBB");
     assert_succeeds(store_add_signatures(store, &written, 1, &error));
     assert_succeeds(store_mark_reproduced(store, written.path, true, &error));
@@ -48,7 +48,8 @@ static bool commit_pair(struct store *store, const char *first_references,
     assert_true(staging_create(store, &staging, error));
     AUTO_FREE char *first_tree = test_stage(&staging, "first", first_references, &first);
     AUTO_FREE char *second_tree = test_stage(&staging, "second", second_references, &second);
-    struct store_entry entries[] = {{&first, first_tree, false}, {&second, second_tree, false}};
+    struct store_entry entries[] = {{&first, first_tree, .replace = false},
+                                    {&second, second_tree, .replace = false}};
     return store_commit(store, entries, ARRAY_LENGTH(entries), error);
 }
 
@@ -84,7 +85,7 @@ TEST(files_are_sealed_and_dangerous_ones_refused)
     assert_int_equal(status.st_mode & 077, 0);
 
     AUTO_FREE char *tree = test_stage(&staging, "a", "", &info);
-    struct store_entry entry = {&info, tree, false};
+    struct store_entry entry = {&info, tree, .replace = false};
     assert_int_equal(fchmodat(staging.descriptor, "a/file", 04755, 0), 0);
     assert_fails_with(store_commit(store, &entry, 1, &error), "setuid");
     assert_int_equal(fchmodat(staging.descriptor, "a/file", 0640, 0), 0);

@@ -1,0 +1,207 @@
+#include "store/util/paired_hasher.h"
+
+#include <cpuid.h>
+#include <errno.h>
+#include <immintrin.h>
+#include <stdatomic.h>
+#include <sys/param.h>
+
+#include "store/util/thread.h"
+
+enum {
+    BLOCK = 64,
+    SMALLEST_STREAM = 256 << 10,
+    SMALLEST_PIECE = 48 << 10, /* that is worth a switch of threads */
+    PATIENCE_NANOSECONDS = 2000000,
+};
+
+/* FIPS 180-4, section 4.2.2. */
+static const _Alignas(16) uint32_t round_constants[64] = {
+    0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
+    0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
+    0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f, 0x4a7484aa, 0x5cb0a9dc, 0x76f988da,
+    0x983e5152, 0xa831c66d, 0xb00327c8, 0xbf597fc7, 0xc6e00bf3, 0xd5a79147, 0x06ca6351, 0x14292967,
+    0x27b70a85, 0x2e1b2138, 0x4d2c6dfc, 0x53380d13, 0x650a7354, 0x766a0abb, 0x81c2c92e, 0x92722c85,
+    0xa2bfe8a1, 0xa81a664b, 0xc24b8b70, 0xc76c51a3, 0xd192e819, 0xd6990624, 0xf40e3585, 0x106aa070,
+    0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
+    0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
+};
+
+#define WITH_SHA __attribute__((target("sha,sse4.1")))
+
+/* One stream, with the words of its state in the order that the instructions take them. */
+struct lane {
+    __m128i abef, cdgh;
+    __m128i words[4]; /* the latest sixteen of the message schedule */
+};
+
+static inline WITH_SHA __attribute__((always_inline)) void
+four_rounds(struct lane *lane, const char *block, size_t step)
+{
+    __m128i *words = lane->words, next;
+    if (step < 4) {
+        next = _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)block + step),
+                                _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203));
+    } else {
+        next = _mm_add_epi32(_mm_sha256msg1_epu32(words[step % 4], words[(step + 1) % 4]),
+                             _mm_alignr_epi8(words[(step + 3) % 4], words[(step + 2) % 4], 4));
+        next = _mm_sha256msg2_epu32(next, words[(step + 3) % 4]);
+    }
+    words[step % 4] = next;
+    next = _mm_add_epi32(next, _mm_load_si128((const __m128i *)round_constants + step));
+    lane->cdgh = _mm_sha256rnds2_epu32(lane->cdgh, lane->abef, next);
+    lane->abef = _mm_sha256rnds2_epu32(lane->abef, lane->cdgh, _mm_shuffle_epi32(next, 0x0e));
+}
+
+static inline WITH_SHA struct lane lane_load(const SHA256_CTX *context)
+{
+    const int *h = (const int *)context->h;
+    return (struct lane){.abef = _mm_set_epi32(h[0], h[1], h[4], h[5]),
+                         .cdgh = _mm_set_epi32(h[2], h[3], h[6], h[7])};
+}
+
+static WITH_SHA void lane_store(__m128i abef, __m128i cdgh, size_t length, struct hasher *hasher)
+{
+    SHA256_CTX *context = &hasher->sha256;
+    _mm_storeu_si128((__m128i *)context->h,
+                     _mm_shuffle_epi32(_mm_unpackhi_epi64(cdgh, abef), 0x1b));
+    _mm_storeu_si128((__m128i *)context->h + 1,
+                     _mm_shuffle_epi32(_mm_unpacklo_epi64(cdgh, abef), 0x1b));
+    hasher->length += length;
+    context->Nl = (uint32_t)(hasher->length << 3);
+    context->Nh = (uint32_t)(hasher->length >> 29);
+}
+
+/* Both hashers are at the start of a block, and `length` is a whole number of them. */
+static WITH_SHA void add_blocks(struct hasher *const hashers[2], const char *const data[2],
+                                size_t length)
+{
+    struct lane one = lane_load(&hashers[0]->sha256), two = lane_load(&hashers[1]->sha256);
+    for (size_t done = 0; done < length; done += BLOCK) {
+        const __m128i before[] = {one.abef, one.cdgh, two.abef, two.cdgh};
+#pragma GCC unroll 16
+        for (size_t step = 0; step < 16; step++) {
+            four_rounds(&one, data[0] + done, step);
+            four_rounds(&two, data[1] + done, step);
+        }
+        one.abef = _mm_add_epi32(one.abef, before[0]);
+        one.cdgh = _mm_add_epi32(one.cdgh, before[1]);
+        two.abef = _mm_add_epi32(two.abef, before[2]);
+        two.cdgh = _mm_add_epi32(two.cdgh, before[3]);
+    }
+    lane_store(one.abef, one.cdgh, length, hashers[0]);
+    lane_store(two.abef, two.cdgh, length, hashers[1]);
+}
+
+void hasher_add_pair(struct hasher *const hashers[2], const char *const data[2], size_t length)
+{
+    size_t heads[2];
+    for (size_t i = 0; i < 2; i++) {
+        heads[i] = MIN(length, -hashers[i]->length % BLOCK);
+        hasher_add(hashers[i], data[i], heads[i]);
+    }
+    size_t middle = (length - MAX(heads[0], heads[1])) / BLOCK * BLOCK;
+    add_blocks(hashers, (const char *[]){data[0] + heads[0], data[1] + heads[1]}, middle);
+    for (size_t i = 0; i < 2; i++)
+        hasher_add(hashers[i], data[i] + heads[i] + middle, length - heads[i] - middle);
+}
+
+/* The bytes of a thread that waits. */
+struct offer {
+    struct hasher *hasher;
+    struct slice bytes;
+    size_t hashed; /* set by the thread that took it */
+    pthread_cond_t settled;
+};
+
+/* Processors are the process's, so the place to meet is too. */
+static struct {
+    pthread_once_t examined;
+    bool available;
+    unsigned processors;
+    atomic_uint present;
+    pthread_mutex_t mutex; /* guards `waiting`, and `hashed` in each offer */
+    struct offer *waiting;
+} meeting = {PTHREAD_ONCE_INIT, .mutex = PTHREAD_MUTEX_INITIALIZER};
+
+static void examine_processor(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    meeting.available = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_SHA);
+    meeting.processors = thread_processor_count();
+}
+
+bool paired_hashing_is_available(void)
+{
+    pthread_once(&meeting.examined, examine_processor);
+    return meeting.available;
+}
+
+/* The others may be waiting for the network, so this gives up soon. The mutex is held. */
+static size_t await_partner(struct offer *offer)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_nsec += PATIENCE_NANOSECONDS;
+    deadline.tv_sec += deadline.tv_nsec / 1000000000;
+    deadline.tv_nsec %= 1000000000;
+    meeting.waiting = offer;
+    while (meeting.waiting == offer)
+        if (pthread_cond_clockwait(&offer->settled, &meeting.mutex, CLOCK_MONOTONIC, &deadline) ==
+                ETIMEDOUT &&
+            meeting.waiting == offer) {
+            meeting.waiting = NULL;
+            return 0;
+        }
+    while (!offer->hashed)
+        pthread_cond_wait(&offer->settled, &meeting.mutex);
+    return offer->hashed;
+}
+
+/* Returns how many of the bytes were hashed, which is none if nobody came. */
+static size_t meet(struct paired_hasher *own, struct slice bytes)
+{
+    WITH_MUTEX(&meeting.mutex);
+    struct offer *other = TAKE(meeting.waiting);
+    if (!other) {
+        struct offer offer = {&own->hasher, bytes, .settled = PTHREAD_COND_INITIALIZER};
+        /* An impatient one tries again now and then, or two of them would never meet. */
+        bool waits = !own->impatient || own->hasher.length % (16 << 20) < bytes.length;
+        return waits ? await_partner(&offer) : 0;
+    }
+    size_t length = MIN(bytes.length, other->bytes.length);
+    pthread_mutex_unlock(&meeting.mutex);
+    hasher_add_pair((struct hasher *[]){&own->hasher, other->hasher},
+                    (const char *[]){bytes.data, other->bytes.data}, length);
+    pthread_mutex_lock(&meeting.mutex);
+    other->hashed = length;
+    pthread_cond_signal(&other->settled);
+    return length;
+}
+
+static bool write_paired(struct sink *sink, const void *data, size_t length, struct error *error)
+{
+    (void)error;
+    struct paired_hasher *own = CONTAINER_OF(sink, struct paired_hasher, sink);
+    struct slice rest = {data, length};
+    while (own->present && rest.length >= SMALLEST_PIECE && meeting.present > meeting.processors) {
+        size_t hashed = meet(own, rest);
+        rest = (struct slice){rest.data + hashed, rest.length - hashed};
+        if ((own->impatient = hashed == 0))
+            break;
+    }
+    hasher_add(&own->hasher, rest.data, rest.length);
+    return true;
+}
+
+struct paired_hasher paired_hasher_start(uint64_t size)
+{
+    bool present = size >= SMALLEST_STREAM && paired_hashing_is_available();
+    meeting.present += present;
+    return (struct paired_hasher){{write_paired}, hasher_start(HASH_SHA256), .present = present};
+}
+
+void paired_hasher_free(struct paired_hasher *hasher)
+{
+    meeting.present -= TAKE(hasher->present);
+}
