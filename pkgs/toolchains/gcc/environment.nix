@@ -16,6 +16,8 @@ let
     exec '${folder}/${name}' "-specs=$GCC_KILN_PREFIX/lib/kiln/gcc.specs" "$@" \
       -isystem "$GCC_KILN_PREFIX/include" "-L$GCC_KILN_PREFIX/lib" "-L$GCC_KILN_PREFIX/lib/stubs"
   '';
+  # mpicc, R, Perl and Ruby from conda-forge call the compiler that built them, by its long name.
+  withLongNames = set: set // builtins.listToAttrs (lib.mapAttrsToList (name: value: { name = "bin/${plainNames.${name}}"; inherit value; }) set);
 in
 {
   inherit requires variables;
@@ -23,8 +25,8 @@ in
     {
       kind = "text";
       name = "gcc";
-      scripts = lib.genAttrs wrapped wrapper;
-      links = lib.mapAttrs (name: _: "${folder}/${name}") (removeAttrs plainNames wrapped);
+      scripts = withLongNames (lib.genAttrs wrapped wrapper);
+      links = withLongNames (lib.mapAttrs (name: _: "${folder}/${name}") (removeAttrs plainNames wrapped));
       # As options, these would make `gcc -v` link. Here they also come after the user's own.
       files."lib/kiln/gcc.specs" = ''
         *link_libgcc:
