@@ -1,4 +1,6 @@
 # conda-forge packages that need more than their usual patching to work from a path of their own.
+# A real folder uses none of this. It stays for recipes that name such a path, and must not grow:
+# a package that needs its prefix belongs in an environment.
 {
   # These find a dependency's files from where their own really are, past any link. So the
   # dependency, named here, shares their store path.

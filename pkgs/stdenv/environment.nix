@@ -43,7 +43,8 @@ let
         nativeBuildInputs = unlocked shell.nativeBuildInputs;
         buildInputs = unlocked shell.buildInputs;
       };
-      inputs = lib.filter isLocked given ++ others.all ++ base;
+      # The first to write a file keeps it, so what shares the prefix stays in the user's order.
+      inputs = lib.filter (input: isLocked input || !input ? inEnvironment) given ++ others.all ++ base;
 
       apart = builtins.partition (input: input ? inEnvironment || isTool input) inputs;
       requested = linking.withRequired (apart.wrong ++ map lib.getDev (unlocked apart.wrong));
@@ -59,8 +60,14 @@ let
       pythonFiles = lib.mergeAttrsList (ofParts "python");
       editables = builtins.catAttrs "editable" linked.right;
       installer = { kind = "text"; name = "kiln"; files."share/kiln/pep517.py" = builtins.readFile ../python/pep517.py; };
+      activation = {
+        kind = "text";
+        name = "kiln";
+        files."${contents.sitePackages}/kiln_activation.py" = builtins.readFile ../binaries/kiln_activation.py;
+        files."${contents.sitePackages}/kiln_activation.pth" = "import kiln_activation\n";
+      };
 
-      built = unlocked apart.wrong;
+      built = lib.uniqueBy (input: input.outPath) (unlocked apart.wrong);
       variables =
         [ { CONDA_PREFIX = "@prefix@"; } ]
         ++ lib.optional (has "cuda-nvcc-tools") (lib.genAttrs lib.cudaHomeVariables (_: "@prefix@"))
@@ -80,6 +87,7 @@ let
             files = lib.mergeAttrsList (lib.mapAttrsToList (file: text: { "${contents.sitePackages}/${file}" = text; }) pythonFiles);
           }
           ++ lib.optional (editables != [ ]) installer
+          ++ lib.optional (contents ? sitePackages) activation
           ++ lib.uniqueBy builtins.toJSON (
             map (member: member // { yields = true; }) (lib.concatLists (ofParts "members"))
           );

@@ -9,6 +9,7 @@
 #include "store/util/text.h"
 
 #define HOST_PATH "/usr/local/bin:/usr/bin:/bin"
+#define VARIABLES_FILE "variables-1"
 
 enum { OUTPUT_LIMIT = 64 << 20 };
 
@@ -90,7 +91,8 @@ static json_t *variables_before(const json_t *shell)
 /* bash's own, and the copies that a script keeps for a deactivation that never comes. */
 static bool is_bookkeeping(const char *name)
 {
-    static const char *const patterns[] = {"_*", "PWD", "OLDPWD", "SHLVL", "*BACKUP*", "HOME"};
+    static const char *const patterns[] = {"_",    "PWD",      "OLDPWD",       "SHLVL",
+                                           "HOME", "*BACKUP*", "_CONDA_SET_*", "_OLD_*"};
     for (size_t i = 0; i < ARRAY_LENGTH(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;
@@ -176,4 +178,17 @@ bool activation_run(struct layout *layout, json_t *shell, struct error *error)
     json_object_del(shell, "overrides");
     json_object_del(shell, "setupHooks");
     return true;
+}
+
+bool activation_save(const struct layout *layout, const json_t *shell, const char *records,
+                     struct error *error)
+{
+    AUTO_FREE char *file = path_join(records, VARIABLES_FILE);
+    AUTO_BUFFER text = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(shell, "variables"), name, value)
+        if (text_starts_with(json_string_value(value) ?: "", layout->target.prefix))
+            buffer_format(&text, "%s=%s%c", name, json_string_value(value), '\0');
+    return file_replace(AT_FDCWD, file, buffer_slice(&text), 0666, false, error);
 }

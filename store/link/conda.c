@@ -1,14 +1,18 @@
 /* Installs a conda package. Its placeholders are replaced as its files are written. */
 #include "store/link/steps.h"
 #include "store/unpack/python/install.h"
+#include "store/util/path.h"
 #include "store/util/text.h"
 
 static void note_post_link(struct layout *layout, const struct link_member *member,
                            const char *script)
 {
-    AUTO_FREE char *hint = text_format(
-        "if it is needed: kiln develop -c bash -c 'PREFIX=$CONDA_PREFIX bash \"$CONDA_PREFIX/%s\"'",
-        script);
+    /* Unless it is named, the default environment may be chosen by the GPU's driver. */
+    AUTO_FREE char *name = text_format(" %s", path_base_name(layout->target.prefix));
+    AUTO_FREE char *hint =
+        text_format("if it is needed: kiln develop%s -c bash -c "
+                    "'PREFIX=$CONDA_PREFIX PKG_NAME=%s bash \"$CONDA_PREFIX/%s\"'",
+                    text_equal(name, " default") ? "" : name, member->name, script);
     json_object_set_new(layout_note(layout, "post-link", hint,
                                     "the post-link script of %s is not run", member->name),
                         "packages", json_pack("[s]", member->name));

@@ -134,7 +134,9 @@ static bool link_now(struct linker *linker, const char *path, const char *prefix
     struct folder_update update = {folder, records, linker->mode, verify,
                                    .durable = linker->durable};
     if (!link_shared(linker, &layout, shared, error) || !folder_update(&layout, &update, error) ||
-        (json_object_get(description, "shell") && !activation_run(&layout, shell, error)))
+        (json_object_get(description, "shell") &&
+         (!activation_run(&layout, shell, error) ||
+          !activation_save(&layout, shell, records, error))))
         return false;
     linker->written += update.written;
     linker->removed += update.removed;

@@ -93,6 +93,18 @@ static void add_record(struct buffer *manifest, const char *print, const char *n
     buffer_append(manifest, name, strlen(name) + 1);
 }
 
+/* Size alone would miss another version that pip put there. The time of a hard link changes with
+ * the store's file, as when users touch their files to keep a cleaner away. */
+static bool is_as_written(const struct link_entry *entry, const struct stat *status)
+{
+    if (status->st_mtime == TREE_TIME)
+        return link_entry_is_copy(entry) || (uint64_t)status->st_size == entry->file->size;
+    AUTO_FREE char *source = path_join(entry->member->physical, entry->file->name);
+    struct stat stored;
+    return stat(source, &stored) == 0 && stored.st_dev == status->st_dev &&
+           stored.st_ino == status->st_ino;
+}
+
 /* Python writes bytecode anew when it sees fit, and activation scripts edit their own copies. */
 static bool is_intact(struct cursor *cursor, const struct link_entry *entry)
 {
@@ -105,8 +117,8 @@ static bool is_intact(struct cursor *cursor, const struct link_entry *entry)
         return false;
     if (entry->type != TREE_FILE)
         return entry->type == TREE_LINK ? S_ISLNK(status.st_mode) : S_ISDIR(status.st_mode);
-    return S_ISREG(status.st_mode) && (link_entry_is_copy(entry) || text_ends_with(name, ".pyc") ||
-                                       (uint64_t)status.st_size == entry->file->size);
+    return S_ISREG(status.st_mode) && (link_entry_is_text(entry) || text_ends_with(name, ".pyc") ||
+                                       is_as_written(entry, &status));
 }
 
 /* Fills `before`, which has a place for each entry, with the fingerprints of the old manifest. */

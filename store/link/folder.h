@@ -16,7 +16,7 @@ struct folder_update {
     const char *folder;
     const char *records; /* a folder on the same file system */
     enum link_mode mode;
-    bool verify;  /* restores files that are gone, or have another size */
+    bool verify;  /* restores files that are gone, or were replaced */
     bool durable; /* waits for the disk */
 
     size_t written; /* these two are results */

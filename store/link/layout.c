@@ -27,6 +27,12 @@ bool link_entry_is_copy(const struct link_entry *entry)
            (entry->file && entry->file->placeholder);
 }
 
+bool link_entry_is_text(const struct link_entry *entry)
+{
+    return entry->text || entry->interpreter ||
+           (entry->file && entry->file->placeholder && !entry->file->binary);
+}
+
 /* What no package has yet can still become a folder. */
 static bool examine(struct link_walk *walk, struct error *error)
 {
@@ -49,8 +55,32 @@ char *layout_resolve(const struct layout *layout, const char *name)
     return resolved;
 }
 
+static void note_clash(struct layout *layout, const char *name, const struct link_member *holder,
+                       const struct link_member *loser)
+{
+    if (holder == loser || loser->yields || text_ends_with(name, ".pyc"))
+        return;
+    AUTO_FREE char *pair = text_format("%s %s", holder->name, loser->name);
+    if (!json_object_get(layout->clashes, pair))
+        json_object_set_new(
+            layout->clashes, pair,
+            json_pack("{s[ss] s[]}", "packages", holder->name, loser->name, "files"));
+    json_array_append_new(json_object_get(json_object_get(layout->clashes, pair), "files"),
+                          json_string(name));
+}
+
+/* The file or link that keeps `folder` from being one, if any. It shortens `folder`. */
+static const struct link_entry *find_obstacle(const struct layout *layout, char *folder)
+{
+    for (char *end;; *end = '\0') {
+        const struct link_entry *entry = layout_find(layout, folder);
+        if (entry || !(end = strrchr(folder, '/')))
+            return entry;
+    }
+}
+
 /* A package may put files below another's link to a folder, such as lib64. */
-static char *place(struct layout *layout, const char *name)
+static char *place(struct layout *layout, const struct link_member *member, const char *name)
 {
     const char *slash = strrchr(name, '/');
     struct slice folder = {name, slash ? (size_t)(slash - name) : 0};
@@ -63,12 +93,18 @@ static char *place(struct layout *layout, const char *name)
     }
     AUTO_FREE char *named = slice_copy(folder);
     AUTO_FREE char *real = layout_resolve(layout, named);
-    const struct link_entry *obstacle = real ? layout_find(layout, real) : NULL;
-    if (!real || (obstacle && obstacle->type != TREE_DIRECTORY))
+    const struct link_entry *last = real ? layout_find(layout, real) : NULL;
+    if (!real || (last && last->type != TREE_DIRECTORY)) {
+        const struct link_entry *obstacle = find_obstacle(layout, named);
+        if (obstacle)
+            note_clash(layout, obstacle->name, obstacle->member, member);
         return NULL;
+    }
     char *placed = *real ? text_format("%s%s", real, slash) : text_copy(slash + 1);
-    for (char *end; *real && map_add(&layout->folders, real) && (end = strrchr(real, '/'));)
-        *end = '\0';
+    while (*real && !map_has(&layout->folders, real)) {
+        map_put(&layout->folders, real, (void *)member);
+        *(strrchr(real, '/') ?: real) = '\0';
+    }
     return placed;
 }
 
@@ -86,34 +122,31 @@ static bool has_contents(const struct link_entry *entry, const struct link_membe
            mapping_open(AT_FDCWD, second_path, &second, &unreadable) && slice_equal(first, second);
 }
 
-static void note_clash(struct layout *layout, const struct link_entry *holder,
-                       const struct link_entry *loser)
+static bool agree(const struct link_entry *holder, const struct link_entry *loser)
 {
-    bool same = holder->type == loser->type &&
-                (holder->type == TREE_DIRECTORY ||
-                 (holder->text && loser->text ? text_equal(holder->text, loser->text)
-                                              : has_contents(holder, loser->member, loser->file)));
-    if (same || holder->member == loser->member || loser->member->yields ||
-        text_ends_with(holder->name, ".pyc"))
-        return;
-    AUTO_FREE char *pair = text_format("%s %s", holder->member->name, loser->member->name);
-    if (!json_object_get(layout->clashes, pair))
-        json_object_set_new(layout->clashes, pair,
-                            json_pack("{s[ss] s[]}", "packages", holder->member->name,
-                                      loser->member->name, "files"));
-    json_array_append_new(json_object_get(json_object_get(layout->clashes, pair), "files"),
-                          json_string(holder->name));
+    return holder->type == loser->type &&
+           (holder->type == TREE_DIRECTORY ||
+            (holder->text && loser->text ? text_equal(holder->text, loser->text)
+                                         : has_contents(holder, loser->member, loser->file)));
 }
 
 static struct link_entry *add(struct layout *layout, const char *name, struct link_entry entry)
 {
     AUTO_FREE char *text = entry.text;
-    AUTO_FREE char *placed = file_name_is_plain(name) ? place(layout, name) : NULL;
-    if (!placed || map_has(&layout->folders, placed))
+    AUTO_FREE char *placed = file_name_is_plain(name) ? place(layout, entry.member, name) : NULL;
+    if (!placed)
         return NULL;
+    const struct link_member *below = map_get(&layout->folders, placed);
+    if (below) {
+        if (entry.type != TREE_DIRECTORY)
+            note_clash(layout, placed, below, entry.member);
+        return NULL;
+    }
     struct map_entry *slot = map_insert(&layout->entries, slice_of(placed));
-    if (slot->value) {
-        note_clash(layout, slot->value, &entry);
+    const struct link_entry *holder = slot->value;
+    if (holder) {
+        if (!agree(holder, &entry))
+            note_clash(layout, placed, holder->member, entry.member);
         return NULL;
     }
     struct link_entry *added = slot->value = memory_allocate(sizeof entry);

@@ -71,7 +71,7 @@ struct layout {
     json_t *description;
     VECTOR(struct link_member *) members;
     struct map entries;    /* by name, in the order of the members */
-    struct map folders;    /* the set of names that have entries below them */
+    struct map folders;    /* the names that have entries below them, each with a member */
     struct buffer latest;  /* the folder of the latest entry, which the next is likely to share */
     struct map closure;    /* of the origin, by digest */
     struct strings shared; /* store paths that it needs in the shared folder */
@@ -90,6 +90,9 @@ void layout_free(struct layout *layout);
 struct link_entry *layout_find(const struct layout *layout, const char *name);
 
 bool link_entry_is_copy(const struct link_entry *entry);
+
+/* Whether it is a copy that is written anew as text. All other files keep the store's time. */
+bool link_entry_is_text(const struct link_entry *entry);
 
 /* The rest is for the steps of planning. */
 

@@ -1,5 +1,6 @@
 #include "store/link/leftovers.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -75,11 +76,20 @@ static bool uninstall(struct sweep *sweep, const char *metadata, struct error *e
     return true;
 }
 
-/* Both are "NAME-VERSION.dist-info". */
+static int normal_letter(char letter)
+{
+    return letter == '.' ? '_' : tolower((unsigned char)letter);
+}
+
+/* Both are "NAME-VERSION.dist-info". zope.interface is also spelled zope_interface. */
 static bool is_other_version(const char *name, const char *other)
 {
-    return text_ends_with(other, ".dist-info") && !text_equal(name, other) &&
-           strncasecmp(name, other, strcspn(name, "-") + 1) == 0;
+    if (!text_ends_with(other, ".dist-info") || text_equal(name, other))
+        return false;
+    for (; *name && normal_letter(*name) == normal_letter(*other); name++, other++)
+        if (*name == '-')
+            return true;
+    return false;
 }
 
 static bool uninstall_others(struct sweep *sweep, const char *metadata_file, struct error *error)

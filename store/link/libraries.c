@@ -15,8 +15,8 @@ static const struct link_member own_links = {MEMBER_TEXT, "kiln", .yields = true
 
 struct library_check {
     struct layout *layout;
-    struct map base_names; /* the set of all shared libraries in the prefix, wherever they lie */
-    json_t *absent;        /* from each library that it lacks to the set of packages that need it */
+    struct map base_names[2]; /* the sets of all shared libraries: the others', and Debian's */
+    json_t *absent; /* from each library that it lacks to the set of packages that need it */
 };
 
 static bool is_c_library(const char *soname)
@@ -38,6 +38,12 @@ static bool is_c_library(const char *soname)
 static bool is_driver(const char *soname)
 {
     return text_starts_with(soname, "libcuda.so") || text_starts_with(soname, "libnvidia-");
+}
+
+/* Debian's libraries serve only each other. */
+static bool is_debian(const struct link_entry *entry)
+{
+    return text_starts_with(entry->name, DEBIAN_FOLDER "/");
 }
 
 /* The name of the folder that an entry of a search path means, or NULL if that is outside. */
@@ -149,7 +155,7 @@ static void find_unreached(struct library_check *check, const struct link_entry 
         if (of_system ? layout->target.glibc != NULL : holds(layout, "lib", *soname))
             strings_add(unreached, *soname);
         else if (!of_system && !driver_owns_library(*soname) &&
-                 !map_has(&check->base_names, *soname))
+                 !map_has(&check->base_names[is_debian(entry)], *soname))
             note_absent(check, entry, *soname);
     }
 }
@@ -232,11 +238,12 @@ void libraries_finish(struct layout *layout)
             VECTOR_PUSH(&loaded, slot->value);
         const char *name = path_base_name(slot->key);
         if (strstr(name, ".so") && !strstr(slot->key, "/sysroot/"))
-            map_add(&check.base_names, name);
+            map_add(&check.base_names[is_debian(slot->value)], name);
     }
     VECTOR_EACH (entry, &loaded)
         check_entry(&check, *entry);
-    map_free(&check.base_names);
+    map_free(&check.base_names[false]);
+    map_free(&check.base_names[true]);
 
     const char *soname;
     json_t *needers;

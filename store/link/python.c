@@ -15,6 +15,15 @@ void python_add_scripts(struct layout *layout, const struct link_member *member,
         layout_add_text(layout, member, scripts->items[i], text_copy(scripts->items[i + 1]), true);
 }
 
+/* "python3.12", of "lib/python3.12/site-packages". */
+static struct slice versioned_name(const char *site_packages)
+{
+    struct slice name = slice_of(site_packages);
+    slice_skip_prefix(&name, "lib/");
+    slice_skip_suffix(&name, "/site-packages");
+    return name;
+}
+
 /* Where a file of a wheel goes: NAME.data/ has a folder for each place but site-packages. Returns
  * whether it is such a file. */
 static bool place_file(const char *site_packages, struct slice name, struct buffer *placed)
@@ -23,13 +32,13 @@ static bool place_file(const char *site_packages, struct slice name, struct buff
     buffer_truncate(placed, 0);
     bool is_data = slice_cut(name, '/', &top, &below) && slice_skip_suffix(&top, ".data") &&
                    memchr(top.data, '-', top.length) && slice_cut(below, '/', &scheme, &rest);
-    const char *folder = !is_data                      ? site_packages
-                         : slice_is(scheme, "scripts") ? "bin"
-                         : slice_is(scheme, "headers") ? "include"
-                         : slice_is(scheme, "data")    ? ""
-                                                       : site_packages;
-    buffer_append_text(placed, folder);
-    buffer_append_text(placed, *folder ? "/" : "");
+    if (is_data && slice_is(scheme, "scripts"))
+        buffer_append_text(placed, "bin/");
+    else if (is_data && slice_is(scheme, "headers"))
+        buffer_format(placed, "include/%.*s/%.*s/", SLICE_PRINT(versioned_name(site_packages)),
+                      (int)strcspn(top.data, "-"), top.data);
+    else if (!is_data || !slice_is(scheme, "data"))
+        buffer_format(placed, "%s/", site_packages);
     buffer_append_slice(placed, is_data ? rest : name);
     return is_data;
 }
@@ -119,7 +128,11 @@ static void offer_pip(struct layout *layout, const char *site_packages, const ch
     layout_add_text(layout, &own_files, name,
                     text_format("../ensurepip/_bundled/%s\n", path_base_name(wheel)), false);
     AUTO_FREE char *python = path_join(layout->target.prefix, "bin/python3");
-    static const char *const programs[] = {"bin/pip", "bin/pip3"};
+    struct slice version = versioned_name(site_packages);
+    slice_skip_prefix(&version, "python");
+    slice_skip_suffix(&version, "t");
+    AUTO_FREE char *versioned = text_format("bin/pip%.*s", SLICE_PRINT(version));
+    const char *const programs[] = {"bin/pip", "bin/pip3", versioned};
     for (size_t i = 0; i < ARRAY_LENGTH(programs); i++) {
         AUTO_FREE char *quoted = text_shell_quote(python);
         layout_add_text(layout, &own_files, programs[i],

@@ -8,16 +8,19 @@
 enum { FIRST_LINE_LIMIT = 127 };
 
 /* The kernel cannot start such an interpreter. Python can be started by a line that it takes for
- * a string, and the others must be found on PATH. */
+ * a string. env starts the others: by their path if the line has room, else from PATH. */
 static void append_detour(struct buffer *result, const char *interpreter, struct slice rest)
 {
     struct slice options = rest, body = {0};
     slice_cut(rest, '\n', &options, &body);
     const char *name = path_base_name(interpreter);
+    AUTO_FREE char *quoted = text_shell_quote(interpreter);
+    AUTO_FREE char *by_path = text_format("#!/usr/bin/env -S %s%.*s", quoted, SLICE_PRINT(options));
     if (text_starts_with(name, "python")) {
-        AUTO_FREE char *quoted = text_shell_quote(interpreter);
         buffer_format(result, "#!/bin/sh\n'''exec' %s%.*s \"$0\" \"$@\" #'''\n", quoted,
                       SLICE_PRINT(options));
+    } else if (strlen(by_path) <= FIRST_LINE_LIMIT) {
+        buffer_format(result, "%s\n", by_path);
     } else {
         buffer_format(result, "#!/usr/bin/env %s%s%.*s\n", slice_trim(options).length ? "-S " : "",
                       name, SLICE_PRINT(options));

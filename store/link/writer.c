@@ -163,7 +163,7 @@ static bool write_copy(struct link_writer *writer, const struct link_entry *entr
         !create(to, entry->executable, &file, error))
         return false;
     writer->copies++;
-    if (entry->interpreter || (entry->file->placeholder && !entry->file->binary)) {
+    if (link_entry_is_text(entry)) {
         AUTO_MAPPING text = {0};
         return mapping_open(from.at, from.name, &text, error) &&
                write_text(writer, entry, text, file, error) && finish(&file, error);

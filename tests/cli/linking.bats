@@ -105,7 +105,8 @@ elf_paths() {
 
 @test "a script starts in a folder with a space" {
     mkdir 'my project' && mv support.nix hashes.json 'my project' && cd 'my project'
-    installs base.conda.tar tool.conda.tar
+    installs base.conda.tar tool.conda.tar other.tar
+    assert_equal "$(env -i "$FOLDER/bin/greet")" "hello $FOLDER/bin/greet"
     rm "$FOLDER/bin/python" && ln -s /usr/bin/python3 "$FOLDER/bin/python"
     assert_equal "$("$FOLDER/bin/script")" "$PWD/$FOLDER/etc/tool.conf"
     mkdir ../a:b && cp ./*.* ../a:b && cd ../a:b
@@ -120,7 +121,29 @@ elf_paths() {
     assert_equal "$output" "$PWD/$FOLDER/jvm yes user $PWD/$FOLDER/jvm"
     assert_equal "$(eval "$(kiln print-dev-env)" && where)" "$PWD/$FOLDER"
     assert_equal "$(<"$HOME/activations")" x
+    assert_equal "$(kiln develop -c env | grep '^_.*JAVA')" _JAVA_OPTIONS=-ea
     [[ ! -e $HOME/post-link-ran ]]
+}
+
+@test "the hint for a post-link script runs it, in whichever environment" {
+    project 'shell = environment [ ]; environments.other = environment [ "settings.conda.tar" ];'
+    eval "$(kiln install other --quiet --json | jq -r '.[0].findings[0].hint | sub("^[^:]*:"; "")')"
+    [[ -e $HOME/post-link-ran ]]
+}
+
+@test "a Python outside the shell gets the variables that point into its environment" {
+    installs settings.conda.tar
+    local prefix=$PWD/$FOLDER
+    shown() {
+        env -i "$@" /usr/bin/python3 -B -c 'import os, runpy, sys
+sys.base_prefix = sys.argv[1]
+runpy.run_path(sys.argv[2])
+print(os.getenv("JAVA_HOME"), os.getenv("CHOSEN"))' "$prefix" "$PROJECT/pkgs/binaries/kiln_activation.py"
+    }
+    assert_equal "$(shown)" "$prefix/jvm None"
+    assert_equal "$(shown JAVA_HOME=/mine CONDA_PREFIX=/other)" "/mine None"
+    assert_equal "$(shown JAVA_HOME=/other/jvm CONDA_PREFIX=/other)" "$prefix/jvm None"
+    assert_equal "$(shown CONDA_PREFIX="$prefix")" "None None"
 }
 
 @test "a module's CPATH is searched after the environment's headers" {
@@ -142,6 +165,9 @@ elf_paths() {
     wants base.conda.tar graphics.whl six1.whl
     run -0 kiln develop -c true
     assert_lacks "$output" libGL
+    # A wheel cannot load Debian's.
+    wants graphics.whl libgl.deb
+    assert_contains "$(kiln install --quiet --json | jq '.[0].findings[].library')" libGL
 }
 
 @test "two packages that write one file draw a warning, unless they agree" {
@@ -150,6 +176,29 @@ elf_paths() {
     installs six1.whl rival.whl
     assert_contains "$output" "six1 and rival both write 'lib/python3.11/site-packages/six.py'; six1 wins"
     assert_equal "$(<"$SITE/six.py")" "version = 1"
+    # One's file is the other's folder.
+    installs through.tar folder.tar
+    assert_contains "$output" "through and folder both write 'kept'; through wins"
+    installs folder.tar through.tar
+    assert_contains "$output" "folder and through both write 'kept'; folder wins"
+}
+
+@test "a wheel's headers go where pip puts them, and hide none of the system's" {
+    installs dotted.whl
+    assert_equal "$(find "$FOLDER/include" -type f -printf %P)" python3.11/a.b/complex.h
+}
+
+@test "install undoes pip's version of a locked package, whatever its size and spelling" {
+    wants six1.whl dotted.whl
+    kiln install --link-mode hardlink
+    rm -r "$SITE"/{six.py,a.b-1.dist-info}
+    echo 'version = 9' >"$SITE/six.py"
+    mkdir "$SITE/A_b-2.dist-info" && echo A_b-2.dist-info/RECORD,, >"$SITE/A_b-2.dist-info/RECORD"
+    kiln install --link-mode hardlink
+    assert_equal "$(<"$SITE/six.py")" "version = 1"
+    [[ ! -e $SITE/A_b-2.dist-info ]]
+    touch "$SITE/six.py"
+    assert_equal "$(kiln install --quiet --json | jq '.[0].written')" 0
 }
 
 @test "Debian's programs get its loader, and its alternatives go by priority" {

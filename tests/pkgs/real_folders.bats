@@ -21,6 +21,7 @@ rec {
   environments = {
     python = mkEnvironment { packages = locked.all; };
     chosen = mkEnvironment { packages = [ cmake ninja (runCommand "own" { } "mkdir -p \$out/bin; echo 'echo own' >\$out/bin/ninja; chmod +x \$out/bin/*") ]; };
+    first = mkEnvironment { packages = [ (unpackArchives { pname = "own"; version = "1"; scripts."bin/bzip2" = "echo own"; }) ] ++ locked.all; };
     built = mkEnvironment { packages = [ examples.hello locked.conda.python extension ]; };
   };
   extension = python.buildPackage {
@@ -74,6 +75,8 @@ import numpy, sqlite3, ssl
 print(round(numpy.linalg.det(numpy.eye(3) * 2)))
 print(*{line.split("/")[-1].strip() for line in open("/proc/self/maps") if "libstdc" in line and ".kiln" not in line})'
     assert_equal "$output" 8
+    assert_equal "$(env -i "$FOLDER/bin/python" -c 'import os; print(os.getenv("CUDA_HOME"))')" "$PWD/$FOLDER"
+    assert_contains "$(env -i "$FOLDER/bin/pip3.12" --version)" "$PWD/$FOLDER/"
     assert_contains "$(env -i "$FOLDER/bin/pygmentize" -V)" "Pygments version"
     assert_equal "$(env -i "$FOLDER/bin/jq" -n '"a1" | test("[0-9]")')" true
     assert_contains "$(env -i "$FOLDER/bin/cmake" --version)" "cmake version"
@@ -85,6 +88,9 @@ print(*{line.split("/")[-1].strip() for line in open("/proc/self/maps") if "libs
     env -i "$FOLDER/bin/g++" version.cpp -lbz2 -o version
     assert_contains "$(env -i ./version)" 1.0.8
     assert_contains "$(ldd version | grep 'libstdc++')" "$PWD/$FOLDER/lib/"
+    # As conda-forge's mpic++ calls it.
+    env -i "$FOLDER/bin/x86_64-conda-linux-gnu-c++" version.cpp -lbz2 -o by-long-name
+    assert_contains "$(env -i ./by-long-name)" 1.0.8
 }
 
 @test "pip installs into the environment, and a later install leaves that alone" {
@@ -97,7 +103,8 @@ print(*{line.split("/")[-1].strip() for line in open("/proc/self/maps") if "libs
     assert_contains "$("$FOLDER/bin/python" -c 'import extra; print(extra.__file__)')" "$PWD/$FOLDER/"
 }
 
-@test "what the user names wins over the set's tools" {
+@test "what the user names wins over the set's tools, and over what follows it" {
+    assert_equal "$(kiln develop first -c sh -c 'bzip2 --version')" own
     assert_equal "$(kiln develop chosen -c sh -c ninja)" own
 }
 

@@ -52,7 +52,8 @@ ARCHIVES = {
     "settings.conda.tar": conda(
         {
             "etc/conda/activate.d/a.sh": 'echo noise; echo x >>"$HOME/activations"\n'
-            'export JAVA_HOME="$CONDA_PREFIX/jvm" CHOSEN=script PATH="$CONDA_PREFIX/jvm:$PATH"\n',
+            'export JAVA_HOME="$CONDA_PREFIX/jvm" CHOSEN=script PATH="$CONDA_PREFIX/jvm:$PATH"\n'
+            "export _JAVA_OPTIONS=-ea _CONDA_SET_JAVA_HOME=old\n",
             "etc/conda/env_vars.d/a.json": '{"FROM_FILE": "yes"}',
             "bin/.settings-post-link.sh*": "touch ~/post-link-ran\n",
             "bin/where*": f"#!/bin/sh\necho '{PLACEHOLDER}'\n",
@@ -70,9 +71,13 @@ ARCHIVES = {
     ),
     "six1.whl": python_package(1),
     "six2.whl": python_package(2),
+    "dotted.whl": wheel({"a.b-1.dist-info/METADATA": "", "a.b-1.data/headers/complex.h": ""}),
+    "other.tar": tar({"bin/say": "->/bin/echo", "bin/greet*": "#!/usr/bin/say hello\n"}),
+    "folder.tar": tar({"kept/deep/file": "x"}),
     "rival.whl": wheel({"six.py": "version = 3\n"}),
     "twin.whl": wheel({"six.py": "version = 1\n"}),
     "libc.deb": debian({f"{LIBRARIES}/{LOADER}*": elf([(SONAME, LOADER)])}),
+    "libgl.deb": debian({f"{LIBRARIES}/libGL.so.999": elf([(SONAME, "libGL.so.999")])}),
     "slow.deb": blas("slow", 10),
     "fast.deb": blas("fast", 100),
     "escape.tar": tar({"outside": "->../../..", "absolute": "->/tmp"}),
