@@ -131,6 +131,9 @@ value force_function(value any);
 /* Whether the set has `type = "derivation"`. */
 bool attrs_is_derivation(struct attrs *attrs);
 
+/* A thunk that has given this result already. */
+value thunk_finished(value result);
+
 /* Thunks for `function argument` and `function first second`. */
 value thunk_apply(value function, value argument);
 value thunk_apply2(value function, value first, value second);

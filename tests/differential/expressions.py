@@ -13,6 +13,8 @@ from text import damage
 
 # Types: integer, float, boolean, string, list of integers, words (list of strings), attribute set
 # of integers, unary function on integers, path, x for anything, and T for the type being made.
+# Two more are about identity. An `o` is unequal to itself, unless `==` meets the very same one in a
+# list or a set, and the routes that it takes there decide that. A `q` is such a question.
 TYPES = "ifbslwaup"
 
 LEAVES = {
@@ -41,6 +43,10 @@ LEAVES = {
         "{ __functor = self: x: x * self.n; n = 2; }",
     ],
     "p": ["/a", "/a/b.c", "/.", "/a/../b/./c"],
+    "o": [
+        *["add", "builtins.add", "map", "builtins.map", "__add", "(x: x)", "(add 1)", "derivation"],
+        *["[ (x: x) ]", "{ f = x: x; }", "{ inherit add; }", "[ map ]"],
+    ],
     "x": ["null", "drv", '{ outPath = "o"; }', '{ __toString = _: "t"; }', "map", "__curPos.line"],
 }
 
@@ -249,6 +255,47 @@ FORMS = {
         elemAt %l
         { __functor = y: x: %[xi:i]; }
     """,
+    "o": """
+        let x = %o; y = x; in y
+        let x = %o; y = { inherit x; }; in y.x
+        let inherit ({ x = %o; }) x; in x
+        with { z = %o; }; z
+        ({ a ? %o }: a) { }
+        (x: seq x x) %o
+        let x = %o; in seq x [ x ]
+        let x = %o; in seq x { a = x; }
+        head (attrValues { a = %o; })
+        (listToAttrs [ { name = "a"; value = %o; } ]).a
+    """,
+    "q": """
+        [ %o ] == [ %o ]
+        { a = %o; } == { a = %o; }
+        elem %o [ %o %o ]
+        [ %o 1 ] < [ %o 2 ]
+        %o == %o
+        let x = %o; in %[xo:q]
+        let y = %o; in %[yo:q]
+        let x = %o; y = %[xo:o]; in %[xo yo:q]
+        let early = late; late = %o; in [ early ] == [ late ]
+        let inherit (builtins) add; in [ add ] == [ %o ]
+        let x = %o; in [ x ] == [ %[xo:o] ]
+        (x: %[xo:q]) %o
+        (x: y: seq x (seq y %[xo yo:q])) %o %o
+        (y: seq y ([ y ] == [ %o ])) %o
+        let f = y: seq y [ y ]; in f %o == f %o
+        let f = _: [ %o ]; in f 1 == f 2
+        let f = { a ? %o }: [ a ]; in f { } == f { }
+        ({ a ? %o, b ? a }: [ a ] == [ b ]) { }
+        let y = { a = %o; }; in (mapAttrs (_: z: z) y == y)
+        let y = { a = %o; }; in [ (y // { } == y) (removeAttrs y [ ] == y) (attrValues y == [ %o ]) ]
+        let y = [ %o ]; in [ (y ++ [ ] == y) (filter (_: true) y == y) (map (z: z) y == y) ]
+        let y = [ %o ]; in [ (sort (_: _: false) y == y) (concatMap (z: [ z ]) y == y) ]
+        let y = rec { a = %o; b = a; }; in attrValues y == [ y.a y.a ] || { a = y.b; b = y.a; } == y
+        let y = rec { a = %o; b = a; }; in tail (attrValues y) == catAttrs "a" [ y ]
+        foldl' (y: z: [ y ] == [ z ]) %o [ %o ]
+        (tryEval %o) == { success = true; value = %o; }
+        zipAttrsWith (_: z: z) [ { a = %o; } ] == { a = [ %o ]; }
+    """,
     "p": """
         %p + %s
         %p + %p
@@ -304,7 +351,11 @@ def expression(rng: random.Random, kind: str, depth: int, scope: dict[str, str])
         return rng.choice(FAILURES)
     if roll < 0.016 or (kind == "x" and roll < 0.75):
         kind = rng.choice(TYPES)
-    if depth <= 0 or rng.random() < 0.15:
+    if kind == "q" and depth <= 0:
+        return f"([ {leaf(rng, 'o', scope)} ] == [ {leaf(rng, 'o', scope)} ])"
+    if kind == "o" and rng.random() < 0.5:
+        return leaf(rng, kind, scope)
+    if kind != "q" and (depth <= 0 or rng.random() < 0.15):
         return leaf(rng, kind, scope)
 
     def fill(hole: re.Match[str]) -> str:
@@ -319,7 +370,7 @@ def expression(rng: random.Random, kind: str, depth: int, scope: dict[str, str])
 
 
 def generate(rng: random.Random) -> str:
-    text = expression(rng, rng.choice(TYPES + "iissbax"), rng.randint(1, 5), {})
+    text = expression(rng, rng.choice(TYPES + "iissbaxqqq"), rng.randint(1, 5), {})
     if rng.random() < 0.06:
         text = damage(rng, text, DAMAGE)
     return PRELUDE + text

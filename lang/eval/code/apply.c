@@ -29,10 +29,17 @@ static value evaluate_in_place(const struct code *code, struct frame frame)
     return evaluate(code->body, closure_frame(code, slots, locals));
 }
 
+/* An argument that was computed without its thunk must not pass for the function that it gave. */
+static inline value with_own_identity(value computed)
+{
+    return value_tag(computed) == TAG_FUNCTION ? thunk_finished(computed) : computed;
+}
+
 static value delay_strictly(operand argument, struct frame frame)
 {
     if ((argument & TAG_MASK) == OPERAND_NODE && operand_node(argument)->run == run_make_thunk) {
-        return evaluate_in_place((const struct code *)operand_node(argument), frame);
+        return with_own_identity(
+            evaluate_in_place((const struct code *)operand_node(argument), frame));
     }
     /* Forced now to keep the order, but passed as it is to keep its identity. */
     value delayed = delay(argument, frame);
@@ -204,7 +211,8 @@ static value run_call_two(struct node *node, struct frame frame)
 struct known_call {
     struct node node;
     operand function; /* a variable, or the `struct builtin` */
-    uint32_t strict;
+    uint16_t strict;
+    uint16_t computed; /* those of them that would have been thunks, in the call of a lambda */
     operand arguments[];
 };
 
@@ -229,6 +237,9 @@ static value run_known_call(struct node *node, struct frame frame)
     struct thunk *closure = as_closure(*operand_slot(call->function, frame));
     value *locals = alloca(thunk_code(closure)->local_count * sizeof(value));
     pass_known(call, frame, locals, node->count);
+    for (unsigned rest = call->computed; rest; rest &= rest - 1) {
+        locals[__builtin_ctz(rest)] = with_own_identity(locals[__builtin_ctz(rest)]);
+    }
     return enter(closure, locals, node->where);
 }
 
@@ -266,11 +277,27 @@ static operand compile_known(struct compiler *compiler, struct expr *expr, struc
     struct known_call *call =
         NODE_NEW(known_call, node.run, node.where, node.count, node.count * sizeof(operand));
     call->function = function;
-    call->strict = strict;
+    call->strict = (uint16_t)strict;
+    call->computed = 0;
     for (uint32_t index = 0; index < node.count; index++) {
         struct expr *argument = expr->sequence.items[index + 1];
-        call->arguments[index] = strict & STRICT(index) ? compile(compiler, argument)
-                                                        : compile_lazily(compiler, argument, 0);
+        while (argument->kind == EXPR_VARIABLE && argument->reference.variable->home->inlined &&
+               strict & STRICT(index) &&
+               argument->reference.variable->home->inlined->kind != EXPR_LAMBDA) {
+            argument = argument->reference.variable->home->inlined;
+        }
+        bool is_kept = node.run == run_known_call;
+        bool is_variable = argument->kind == EXPR_VARIABLE;
+        if (!(strict & STRICT(index)) ||
+            (is_kept && is_variable && argument->reference.variable->home->is_copy)) {
+            call->arguments[index] = compile_lazily(compiler, argument, 0);
+            continue;
+        }
+        call->arguments[index] = compile(compiler, argument);
+        if (is_kept && !is_variable && argument->kind != EXPR_GLOBAL &&
+            argument->kind != EXPR_LAMBDA) {
+            call->computed |= STRICT(index);
+        }
     }
     return (operand)call;
 }

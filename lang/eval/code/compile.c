@@ -107,6 +107,17 @@ value constant_of(const struct expr *expr)
     }
 }
 
+value constant_shared(const struct expr *expr)
+{
+    value constant = constant_of(expr);
+    bool is_copy =
+        expr->kind == EXPR_SELECT || expr->kind == EXPR_WITH_VARIABLE ||
+        (expr->kind == EXPR_VARIABLE && constant && expr->reference.variable->home->is_copy);
+    bool may_be_function =
+        constant && (value_tag(constant) == TAG_FUNCTION || value_tag(constant) == TAG_THUNK);
+    return is_copy && may_be_function ? NULL : constant;
+}
+
 const struct builtin *builtin_of(const struct expr *expr)
 {
     value constant = expr->kind > EXPR_NAME ? constant_of(expr) : NULL;
@@ -226,7 +237,7 @@ operand compile_lazily(struct compiler *compiler, struct expr *expr, symbol name
         name = expr->reference.variable->name;
         expr = expr->reference.variable->home->inlined;
     }
-    value constant = constant_of(expr);
+    value constant = constant_shared(expr);
     if (constant) {
         return constant_operand(constant);
     }

@@ -32,7 +32,8 @@ struct home {
     struct unit *unit;    /* the innermost one that has the variable in its frame, */
     operand place;        /* and where */
     uint32_t level;       /* of the unit that declares it */
-    const struct expr *lambda;    /* the definition, if it is known to be a function */
+    const struct expr *lambda; /* the definition, if it is known to be a function */
+    bool is_copy; /* of `constant`, with an identity of its own, for which it has a place too */
     struct variable *direct_with; /* for a deep `with`, the innermost that is not */
 };
 
@@ -55,6 +56,10 @@ operand compile_lazily(struct compiler *compiler, struct expr *expr, symbol name
 
 /* The value, possibly a thunk, if the expression has the same one every time. Else NULL. */
 value constant_of(const struct expr *expr);
+
+/* The same where the value is kept. Selecting a function gives it a new identity, which takes a
+ * thunk: `[ builtins.add ] == [ builtins.add ]` is false. */
+value constant_shared(const struct expr *expr);
 
 /* The builtin, if that is what the expression is known to be. */
 const struct builtin *builtin_of(const struct expr *expr);

@@ -105,6 +105,17 @@ static struct attrs *describe_formals(const struct formals *formals)
     return attrs;
 }
 
+/* Whether the default is a variable whose value is there already, and so keeps its identity. */
+static bool names_earlier(const struct variable *variable, uint32_t index)
+{
+    if (variable->definition->kind != EXPR_VARIABLE) {
+        return false;
+    }
+    const struct variable *named = variable->definition->reference.variable;
+    return named->home->unit && (named->function_depth < variable->function_depth ||
+                                 (named >= variable - index && named < variable));
+}
+
 static struct formal compile_formal(struct compiler *compiler, const struct variable *variable,
                                     uint32_t index)
 {
@@ -113,11 +124,10 @@ static struct formal compile_formal(struct compiler *compiler, const struct vari
     if (!fallback) {
         return formal;
     }
-    value constant = constant_of(fallback);
+    value constant = constant_shared(fallback);
     if (constant) {
         formal.fallback = constant_operand(constant);
-    } else if (fallback->kind == EXPR_VARIABLE && fallback->reference.variable->home->unit &&
-               fallback->reference.variable->function_depth < variable->function_depth) {
+    } else if (names_earlier(variable, index)) {
         formal.fallback = home_place(compiler, fallback->reference.variable->home);
     } else {
         formal.fallback = (operand)compile_code(compiler, fallback, variable->name);

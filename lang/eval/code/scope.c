@@ -42,11 +42,15 @@ static void declare(struct compiler *compiler, struct scope *scope, struct varia
     struct expr *definition = variable->definition;
     struct home *renamed =
         definition->kind == EXPR_VARIABLE ? definition->reference.variable->home : NULL;
-    value constant = constant_of(definition);
+    value constant = constant_shared(definition);
     if (constant) {
         variable->home = ARENA_NEW(compiler->scratch, home, .constant = constant);
     } else if (renamed && !renamed->inlined) {
         variable->home = renamed;
+    } else if ((constant = constant_of(definition))) {
+        store(compiler, scope, variable);
+        variable->home->constant = constant;
+        variable->home->is_copy = true;
     } else if (may_inline && variable->uses == 1 && !variable->used_in_function) {
         variable->home = ARENA_NEW(compiler->scratch, home, .inlined = definition);
     } else {
@@ -60,6 +64,19 @@ static uint32_t variable_count(const struct bindings *bindings)
     return bindings->recursive ? bindings->fixed_count : 0;
 }
 
+/* Stock Nix defines variables in the order in which it first met their names. One that names a
+ * later one is a thunk, with an identity of its own. Our order is only nearly the same, so the text
+ * must agree. */
+static bool renames_later(const struct bindings *bindings, const struct variable *variable)
+{
+    if (variable->definition->kind != EXPR_VARIABLE) {
+        return false;
+    }
+    const struct variable *named = variable->definition->reference.variable;
+    return named > variable && named < bindings->variables + bindings->fixed_count &&
+           named->where > variable->where;
+}
+
 struct scope scope_open(struct compiler *compiler, const struct bindings *bindings)
 {
     struct scope scope = {.first_local = compiler->unit->next_local};
@@ -71,7 +88,12 @@ struct scope scope_open(struct compiler *compiler, const struct bindings *bindin
     for (int renaming = 0; renaming < 2; renaming++) {
         for (uint32_t index = 0; index < count; index++) {
             struct variable *variable = &bindings->variables[index];
-            if ((variable->definition->kind == EXPR_VARIABLE) == renaming) {
+            if ((variable->definition->kind == EXPR_VARIABLE) != renaming) {
+                continue;
+            }
+            if (variable->uses > 0 && renames_later(bindings, variable)) {
+                store(compiler, &scope, variable);
+            } else {
                 declare(compiler, &scope, variable,
                         count <= INLINING_LIMIT && compiler->depth <= INLINING_LIMIT);
             }

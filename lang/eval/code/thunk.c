@@ -109,6 +109,14 @@ static inline value make_native(const struct code *code, value first, value seco
     return value_tagged(thunk, TAG_THUNK);
 }
 
+value thunk_finished(value result)
+{
+    struct thunk *thunk = heap_allocate(sizeof *thunk + sizeof(value));
+    thunk->head = THUNK_DONE;
+    thunk->slots[0] = result;
+    return value_tagged(thunk, TAG_THUNK);
+}
+
 value thunk_apply(value function, value argument)
 {
     if (value_tag(function) != TAG_FUNCTION) {
