@@ -10,6 +10,9 @@ struct eval_settings {
     bool pure;
     bool cache; /* reuse the results of `develop` and `shell` */
     bool import_from_derivation;
+    bool warn_dirty;
+    bool accept_flake_config;
+    char *flake_registry;    /* a file, or NULL */
     char *system;            /* `builtins.currentSystem` */
     uint64_t tarball_ttl;    /* seconds for which a download without a hash is reused */
     unsigned max_call_depth; /* calls within calls */

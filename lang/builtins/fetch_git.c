@@ -1,14 +1,10 @@
-#include <time.h>
-
 #include "lang/builtins/arguments.h"
 #include "lang/eval/builtin.h"
 #include "lang/eval/coerce.h"
 #include "lang/eval/failure.h"
 #include "lang/eval/force.h"
-#include "lang/host/host.h"
+#include "lang/flake/source.h"
 #include "store/util/text.h"
-
-enum { SHORT_REVISION_LENGTH = 7 };
 
 static struct git_request read_request(struct attrs *given, value location)
 {
@@ -34,35 +30,20 @@ static struct git_request read_request(struct attrs *given, value location)
     return request;
 }
 
-static void add_revision(struct attrs_builder *result, symbol full, symbol abbreviated,
-                         const char *revision, const char *suffix)
+/* Unlike fetchTree, it gives zeroes for what a working tree or a shallow clone lacks. */
+static value describe(const struct host_checkout *checkout, const char *url, bool submodules)
 {
-    attrs_add(result, full, string_value(string_format("%s%s", revision, suffix)));
-    attrs_add(result, abbreviated,
-              string_value(string_format("%.*s%s", SHORT_REVISION_LENGTH, revision, suffix)));
-}
-
-static value describe(const struct host_checkout *checkout, bool submodules)
-{
-    const struct git_commit *commit = &checkout->commit;
-    char date[32] = "";
-    struct tm parts;
-    if (gmtime_r(&(time_t){commit->time}, &parts))
-        strftime(date, sizeof date, "%Y%m%d%H%M%S", &parts);
-    struct attrs_builder result;
-    attrs_begin(&result);
-    attrs_add(&result, SYMBOL("outPath"), host_path_string(checkout->path));
-    attrs_add(&result, SYMBOL("narHash"), value_text(hash_text(&checkout->hash, HASH_SRI).text));
-    attrs_add(&result, SYMBOL("submodules"), value_bool(submodules));
-    attrs_add(&result, SYMBOL("revCount"), value_int(commit->count));
-    attrs_add(&result, SYMBOL("lastModified"), value_int(commit->time));
-    attrs_add(&result, SYMBOL("lastModifiedDate"), value_text(date));
-    add_revision(&result, SYMBOL("rev"), SYMBOL("shortRev"),
-                 commit->is_dirty ? string_format("%040d", 0)->bytes : commit->revision, "");
-    if (commit->is_dirty && commit->revision)
-        add_revision(&result, SYMBOL("dirtyRev"), SYMBOL("dirtyShortRev"), commit->revision,
-                     "-dirty");
-    return attrs_finish(&result);
+    struct attrs_builder reference;
+    attrs_begin(&reference);
+    attrs_add(&reference, SYMBOL("type"), value_text("git"));
+    attrs_add(&reference, SYMBOL("url"), value_text(url));
+    attrs_add(&reference, SYMBOL("submodules"), value_bool(submodules));
+    struct flake_source source = source_of_checkout(attrs_finish(&reference), checkout);
+    source.locked = reference_with(source.locked, "revCount", value_int(checkout->commit.count));
+    if (checkout->commit.is_dirty)
+        source.locked =
+            reference_with(source.locked, "rev", string_value(string_format("%040d", 0)));
+    return source_describe(source);
 }
 
 BUILTIN(builtin_fetch_git, "fetchGit", 1, .parameters = "arguments", .strict = STRICT(0),
@@ -88,8 +69,9 @@ BUILTIN(builtin_fetch_git, "fetchGit", 1, .parameters = "arguments", .strict = S
 
     struct host_checkout checkout =
         host_fetch_git(request, argument_text(given, SYMBOL("name"), "source"));
-    if (digits && !hash_equal(&expected, &checkout.hash))
-        fail("hash mismatch in '%s':\n  specified: %s\n  got:       %s", symbol_text(checkout.path),
-             hash_text(&expected, HASH_SRI).text, hash_text(&checkout.hash, HASH_SRI).text);
-    return describe(&checkout, request.submodules);
+    if (digits && !hash_equal(&expected, &checkout.tree.hash))
+        fail("hash mismatch in '%s':\n  specified: %s\n  got:       %s",
+             symbol_text(checkout.tree.path), hash_text(&expected, HASH_SRI).text,
+             hash_text(&checkout.tree.hash, HASH_SRI).text);
+    return describe(&checkout, request.url, request.submodules);
 }

@@ -1,5 +1,7 @@
 /* JSON goes straight to values. A general library would build a tree first, and would not tell
  * integers from floats as stock Nix does. */
+#include "lang/builtins/from_json.h"
+
 #include "lang/builtins/scanner.h"
 #include "lang/eval/builtin.h"
 #include "lang/eval/failure.h"
@@ -209,16 +211,21 @@ static value parse_value(struct text_scanner *scanner)
     return VALUE_NULL;
 }
 
-BUILTIN(builtin_from_json, "fromJSON", 1, .parameters = "text", .strict = STRICT(0),
-        .doc = "The value that the JSON `text` describes. A number with a fraction or an exponent "
-               "is a float. Of two members with the same key, the later is kept.\n\n"
-               "    builtins.fromJSON ''{\"a\": [1, 2.5]}''  # { a = [ 1 2.5 ]; }")
+value from_json(const struct string *text)
 {
-    struct text_scanner scanner = scanner_start(force_plain_string(arguments[0]), "JSON");
+    struct text_scanner scanner = scanner_start(text, "JSON");
     value result = parse_value(&scanner);
     skip_space(&scanner);
     if (*scanner.cursor) {
         scanner_fail(&scanner, "there is more text after the value");
     }
     return result;
+}
+
+BUILTIN(builtin_from_json, "fromJSON", 1, .parameters = "text", .strict = STRICT(0),
+        .doc = "The value that the JSON `text` describes. A number with a fraction or an exponent "
+               "is a float. Of two members with the same key, the later is kept.\n\n"
+               "    builtins.fromJSON ''{\"a\": [1, 2.5]}''  # { a = [ 1 2.5 ]; }")
+{
+    return from_json(force_plain_string(arguments[0]));
 }

@@ -2,6 +2,9 @@
  * remembered for a while, as a link in the user's cache that names the store path. */
 #include "lang/host/private.h"
 
+#include <unistd.h>
+
+#include "store/fetch/http.h"
 #include "store/fetch/unpack.h"
 #include "store/fetch/url.h"
 #include "store/local/add.h"
@@ -28,10 +31,11 @@ const char *download_link(const struct string *key)
     return user_cache_path("downloads", key->bytes, &link, &ignored) ? host_adopt(link) : NULL;
 }
 
-static bool is_on_disk(symbol path)
+bool host_has_files(symbol path)
 {
     char *text = (char *)symbol_text(path);
-    return store_has_files(host.options.store, &(struct strings){&text, .count = 1});
+    return object_is_present(path) &&
+           store_has_files(host.options.store, &(struct strings){&text, .count = 1});
 }
 
 symbol download_recall(const char *link, uint64_t lifetime)
@@ -41,10 +45,8 @@ symbol download_recall(const char *link, uint64_t lifetime)
         !file_read_link(AT_FDCWD, link, &target, &host.error))
         return 0;
     symbol path = symbol_from(host_adopt(target));
-    return store_path_is_well_formed(slice_of(symbol_text(path))) && object_is_present(path) &&
-                   is_on_disk(path)
-               ? path
-               : 0;
+    return store_path_is_well_formed(slice_of(symbol_text(path))) && host_has_files(path) ? path
+                                                                                          : 0;
 }
 
 symbol download_remember(const char *link, char *text)
@@ -57,7 +59,8 @@ symbol download_remember(const char *link, char *text)
 }
 
 /* An archive that holds one directory stands for that directory. */
-static bool unpack(const struct staging *staging, const char *url, char **tree, struct error *error)
+static bool unpack(const struct staging *staging, const char *url, char **tree, int64_t *newest,
+                   struct error *error)
 {
     AUTO_CLOSE int directory = -1;
     AUTO_STRINGS entries = {0};
@@ -66,7 +69,7 @@ static bool unpack(const struct staging *staging, const char *url, char **tree, 
     if (!directory_create(AT_FDCWD, root, 0755, error) ||
         !file_open(AT_FDCWD, root, O_RDONLY | O_DIRECTORY, &directory, error) ||
         !unpack_archive(staging->descriptor, "download", directory,
-                        &(struct unpack_options){.name = shown}, error) ||
+                        &(struct unpack_options){.name = shown, .newest = newest}, error) ||
         !listing_read(root, &entries, error))
         return false;
     bool is_wrapped = entries.count == 1 && entries.items[0][0] == FILE_DIRECTORY;
@@ -91,25 +94,64 @@ static bool explain_refusal(const struct host_download *download, struct store_s
     return false;
 }
 
-static bool fetch(const struct host_download *download, char **path, struct error *error)
+/* What a download tells beside its files. */
+struct receipt {
+    char *path;
+    int64_t modified;
+    struct buffer link;
+};
+
+static bool receive(const struct host_download *download, const struct staging *staging,
+                    struct receipt *receipt, struct error *error)
+{
+    AUTO_CLOSE int file = -1;
+    if (!file_open(staging->descriptor, "download", O_WRONLY | O_CREAT | O_EXCL, &file, error))
+        return false;
+    struct file_sink sink = file_sink(file, "the download");
+    struct http_exchange exchange = {
+        .url = download->url, .sink = &sink.sink, .link = &receipt->link};
+    struct fetcher *fetcher = host.options.fetcher;
+    return (download->project
+                ? forge_download(fetcher, download->project, download->revision, &sink.sink, error)
+                : fetch_exchange(fetcher, &exchange, error)) &&
+           (close(file_take(&file)) == 0 || error_system(error, "cannot write the download"));
+}
+
+static bool fetch(const struct host_download *download, struct receipt *receipt,
+                  struct error *error)
 {
     AUTO_STAGING staging = {0};
     AUTO_FREE char *tree = NULL;
     if (!staging_create(host.options.store, &staging, error) ||
-        !fetch_to_file(host.options.fetcher, download->url, staging.descriptor, "download", NULL,
-                       error) ||
-        (download->unpack && !unpack(&staging, download->url, &tree, error)))
+        !receive(download, &staging, receipt, error) ||
+        (download->unpack && !unpack(&staging, download->url, &tree, &receipt->modified, error)))
         return false;
     AUTO_FREE char *file = path_join(staging.path, "download");
     struct store_source source = {
         .file = tree ? tree : file,
         .name = download->name,
-        .flat = !download->unpack,
+        .flat = !download->unpack && !download->as_tree,
         .expected = download->expected,
         .likely_new = true,
     };
-    return store_add_source(host.options.store, &source, path, error) ||
+    return store_add_source(host.options.store, &source, &receipt->path, error) ||
            explain_refusal(download, source, error);
+}
+
+struct host_tree host_download_tree(const struct host_download *download, const char **link)
+{
+    struct receipt receipt = {0};
+    bool fetched = fetch(download, &receipt, &host.error);
+    *link = host_adopt(buffer_take(&receipt.link));
+    host_check(fetched);
+    return tree_at(download_remember(NULL, receipt.path), receipt.modified);
+}
+
+const char *host_find_forge_commit(const struct forge_project *project, const char *ref)
+{
+    char *revision = NULL;
+    host_check(forge_find_commit(host.options.fetcher, project, ref, &revision, &host.error));
+    return host_adopt(revision);
 }
 
 symbol host_download(const struct host_download *download)
@@ -125,9 +167,11 @@ symbol host_download(const struct host_download *download)
                 string_format("%d %s %s", download->unpack, download->name, download->url));
         path = download_recall(link, download_lifetime());
     }
-    if (path && is_on_disk(path))
+    if (path && host_has_files(path))
         return path;
-    char *text = NULL;
-    host_check(fetch(download, &text, &host.error));
-    return download_remember(link, text);
+    struct receipt receipt = {0};
+    bool fetched = fetch(download, &receipt, &host.error);
+    buffer_free(&receipt.link);
+    host_check(fetched);
+    return download_remember(link, receipt.path);
 }

@@ -37,6 +37,7 @@ void host_close(void)
     free(host.objects.items);
     map_free(&host.copies);
     map_free(&host.realised);
+    map_free(&host.origins);
     free(host.pending.items);
     buffer_free(&host.pending_bytes);
     host = (struct host){0};
@@ -74,6 +75,12 @@ void host_warn(const char *format, ...)
     report(host.options.reporter, REPORT_WARNING, "%s", message);
 }
 
+void host_notice(const char *format, ...)
+{
+    AUTO_FREE char *message = TEXT_FORMAT_ARGUMENTS(format);
+    report(host.options.reporter, REPORT_NOTICE, "%s", message);
+}
+
 void host_observe(enum observation_kind kind, const char *subject)
 {
     if (host.options.observations)
@@ -83,6 +90,11 @@ void host_observe(enum observation_kind kind, const char *subject)
 bool host_is_pure(void)
 {
     return host.options.pure;
+}
+
+const struct eval_settings *host_settings(void)
+{
+    return host.options.settings;
 }
 
 const char *host_system(void)

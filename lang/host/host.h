@@ -1,7 +1,7 @@
 /* The host: the one way from the language to files, the store, the network and the environment.
  * Purity is enforced here, and here is noted what an evaluation read.
  *
- * Like the evaluator, it belongs to the process. The first four functions are for whoever runs the
+ * Like the evaluator, it belongs to the process. The first five functions are for whoever runs the
  * evaluator. The others are for builtins: they return collected memory and fail as lang/ does, but
  * only after the store's code has returned, and they never call back into the language.
  *
@@ -14,7 +14,6 @@
 #include "lang/host/observations.h"
 #include "lang/settings.h"
 #include "store/fetch/fetcher.h"
-#include "store/fetch/git/git.h"
 #include "store/format/derivation.h"
 #include "store/format/derived_path.h"
 #include "store/local/store.h"
@@ -46,6 +45,9 @@ int host_exit_status(void);
 
 void host_close(void);
 
+/* Makes a message name the user's own files, where it names their copies in the store. */
+void host_name_origins(struct error *error);
+
 /* Raises an error of the store as a failure of the language, and clears it. */
 _Noreturn void host_fail(struct error *error);
 
@@ -53,6 +55,7 @@ _Noreturn void host_fail(struct error *error);
 _Noreturn void host_refuse(const struct string *message, const char *hint);
 
 void host_warn(const char *format, ...) PRINTF_LIKE(1);
+void host_notice(const char *format, ...) PRINTF_LIKE(1);
 
 /* The environment. */
 
@@ -60,6 +63,7 @@ void host_warn(const char *format, ...) PRINTF_LIKE(1);
 void host_observe(enum observation_kind kind, const char *subject);
 
 bool host_is_pure(void);
+const struct eval_settings *host_settings(void);
 const char *host_system(void);
 int64_t host_time(void);
 const char *host_variable(const char *name); /* "" if unset, and in pure evaluation */
@@ -92,7 +96,8 @@ struct hash host_hash_file(const char *path, enum hash_algorithm algorithm);
 /* A set, as `builtins.readDir` gives it. */
 value host_read_directory(const char *path);
 
-/* Where the value of an imported file is remembered; NULL at first. Valid until the next call. */
+/* Where the value of an imported file is remembered; NULL at first. Valid until the next call. Any
+ * key that is no path is free for other things that an evaluation computes once. */
 value *host_import_slot(const char *path);
 
 /* The store. A symbol is the text of a store path. */
@@ -126,6 +131,9 @@ value host_derivation_outputs(symbol path);
 /* What a store path refers to, as plain paths; nothing if it is not valid. */
 string_context host_references(symbol path);
 
+/* Whether a store path is valid, and has not been deleted behind kiln's back. */
+bool host_has_files(symbol path);
+
 /* Makes a store path valid, from a binary cache if need be. */
 void host_require(symbol path);
 
@@ -141,15 +149,9 @@ struct host_download {
     const char *url;
     const char *name;
     bool unpack;
+    bool as_tree;                        /* address even a plain file by its NAR */
+    const struct forge_project *project; /* if not NULL, `url` is only for messages */
+    const char *revision;                /* of that project */
     const struct hash *expected; /* of the file, or of the unpacked tree's NAR; may be NULL */
 };
 symbol host_download(const struct host_download *download);
-
-struct host_checkout {
-    symbol path;
-    struct hash hash;         /* of its NAR */
-    struct git_commit commit; /* its texts are collected memory */
-};
-
-/* The request's last three fields are filled in here. */
-struct host_checkout host_fetch_git(struct git_request request, const char *name);

@@ -39,9 +39,9 @@ static struct stamp stamp_of(enum observation_kind kind, const char *path)
 {
     const unsigned wanted = STATX_INO | STATX_SIZE | STATX_MTIME | STATX_CTIME;
     struct statx status;
-    if ((kind != OBSERVED_CONTENTS && kind != OBSERVED_LISTING) ||
-        statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, wanted, &status) != 0 ||
-        (status.stx_mask & wanted) != wanted)
+    int flags = AT_STATX_FORCE_SYNC | (kind == OBSERVED_ENTRY ? AT_SYMLINK_NOFOLLOW : 0);
+    if ((kind != OBSERVED_CONTENTS && kind != OBSERVED_LISTING && kind != OBSERVED_ENTRY) ||
+        statx(AT_FDCWD, path, flags, wanted, &status) != 0 || (status.stx_mask & wanted) != wanted)
         return (struct stamp){0};
     return (struct stamp){
         (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor,
@@ -64,7 +64,7 @@ static void describe_text(struct hasher *hasher, const char *text)
     hasher_add(hasher, text, strlen(text) + 1);
 }
 
-static void describe_kind(struct hasher *hasher, const char *path)
+static enum file_kind describe_kind(struct hasher *hasher, const char *path)
 {
     struct stat status;
     enum file_kind kind = lstat(path, &status) == 0 ? file_kind_of(status.st_mode) : FILE_MISSING;
@@ -73,6 +73,7 @@ static void describe_kind(struct hasher *hasher, const char *path)
     ssize_t length = kind == FILE_LINK ? readlink(path, target, sizeof target) : 0;
     if (length > 0)
         hasher_add(hasher, target, (size_t)length);
+    return kind;
 }
 
 static void describe_contents(struct hasher *hasher, const char *path)
@@ -98,6 +99,13 @@ static void describe_listing(struct hasher *hasher, const char *path)
         describe_text(hasher, *entry);
 }
 
+static void describe_time(struct hasher *hasher, const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0)
+        hasher_add(hasher, &status.st_mtime, sizeof status.st_mtime);
+}
+
 static struct hash digest_of(enum observation_kind kind, const char *subject)
 {
     struct hasher hasher = hasher_start(HASH_SHA256);
@@ -106,6 +114,14 @@ static struct hash digest_of(enum observation_kind kind, const char *subject)
     case OBSERVED_KIND: describe_kind(&hasher, subject); break;
     case OBSERVED_CONTENTS: describe_contents(&hasher, subject); break;
     case OBSERVED_LISTING: describe_listing(&hasher, subject); break;
+    case OBSERVED_ENTRY:
+        if (describe_kind(&hasher, subject) == FILE_REGULAR)
+            describe_contents(&hasher, subject);
+        break;
+    case OBSERVED_TIME: describe_time(&hasher, subject); break;
+    case OBSERVED_DEADLINE:
+        describe_text(&hasher, time(NULL) < strtoll(subject, NULL, 10) ? "ahead" : "past");
+        break;
     case OBSERVED_VARIABLE: describe_text(&hasher, getenv(subject) ? getenv(subject) : ""); break;
     case OBSERVED_WORKING_DIRECTORY:
         describe_text(&hasher, getcwd(directory, sizeof directory) ? directory : "");

@@ -9,6 +9,9 @@ enum observation_kind {
     OBSERVED_KIND = 'k',     /* of a file: whether it exists, its type, a link's target */
     OBSERVED_CONTENTS = 'c', /* of a regular file, with its executable bit */
     OBSERVED_LISTING = 'l',  /* of a directory: names and types */
+    OBSERVED_ENTRY = 'e',    /* its kind and, if it is a regular file, its contents */
+    OBSERVED_TIME = 't',     /* when it was last modified, in seconds */
+    OBSERVED_DEADLINE = 'd', /* whether a time, in seconds since 1970, is still to come */
     OBSERVED_VARIABLE = 'v',
     OBSERVED_WORKING_DIRECTORY = 'w',
     OBSERVED_UNREPEATABLE = 'u', /* the clock, or a download without a hash: never holds again */

@@ -90,7 +90,7 @@ static bool examine_step(struct link_walk *walk, struct error *error)
     return true;
 }
 
-static const struct place *reach(const char *path, bool follow)
+const struct place *place_reach(const char *path, bool follow)
 {
     struct link_walk walk = {.keep_last = !follow, .past_missing = true, .examine = examine_step};
     const struct place *place =
@@ -119,17 +119,17 @@ static bool is_allowed(const struct place *place)
 void host_allow(const char *path)
 {
     if (host_is_pure())
-        strings_add(&host.allowed, reach(path, true)->path);
+        strings_add(&host.allowed, place_reach(path, true)->path);
 }
 
 bool host_allows(const char *path, bool follow)
 {
-    return !host_is_pure() || is_allowed(reach(path, follow));
+    return !host_is_pure() || is_allowed(place_reach(path, follow));
 }
 
 const struct place *place_find(const char *path, bool follow)
 {
-    const struct place *place = reach(path, follow);
+    const struct place *place = place_reach(path, follow);
     if (!is_allowed(place))
         host_refuse(string_format("access to '%s' is forbidden in pure evaluation", place->path),
                     "move it into the project, fetch it by its hash, or pass --impure");
@@ -141,6 +141,7 @@ const struct place *place_require(const char *path, bool follow)
     const struct place *place = place_find(path, follow);
     if (place->kind != FILE_MISSING)
         return place;
+    host_check_tracked(place->path);
     const struct object *object = containing_object(place);
     host_refuse(string_format("path '%s' does not exist", path),
                 object && object->withheld ? HINT_READ_ONLY : NULL);

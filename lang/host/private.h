@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lang/eval/failure.h"
-#include "lang/host/host.h"
+#include "lang/host/trees.h"
 #include "store/format/derivation_hash.h"
 #include "store/util/map.h"
 
@@ -54,6 +54,7 @@ extern struct host {
     uint32_t visits;                 /* how many closures have been searched for */
     struct map copies;               /* from a source to the text of its copy's path */
     struct map realised;             /* the output paths that have been built */
+    struct map origins;              /* from a copy's path to the text of its folder's */
     VECTOR(struct pending_file) pending;
     struct buffer pending_bytes;
 } host;
@@ -67,6 +68,9 @@ static inline void host_check(bool succeeded)
 
 /* Copies text into collected memory, and frees it. */
 const char *host_adopt(char *text);
+
+/* Whether or not pure evaluation allows the place. */
+const struct place *place_reach(const char *path, bool follow);
 
 /* These fail unless pure evaluation allows the place. The second also fails if nothing is there. */
 const struct place *place_find(const char *path, bool follow);
@@ -112,6 +116,12 @@ symbol download_remember(const char *link, char *text);
 
 /* For how many seconds a download without a hash may be reused. */
 uint64_t download_lifetime(void);
+
+/* With its hash. */
+struct host_tree tree_at(symbol path, int64_t modified);
+
+/* Records that a store path holds files of one of the user's folders. */
+void origin_add(symbol path, const char *folder);
 
 #define HINT_READ_ONLY \
     "read-only evaluation adds nothing to the store; 'instantiate --eval' takes --read-write-mode"

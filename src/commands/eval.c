@@ -7,7 +7,8 @@
 #include "lang/eval/force.h"
 #include "lang/eval/print.h"
 #include "src/output/terminal.h"
-#include "src/resolve/installable.h"
+#include "src/resolve/flake/operand.h"
+#include "src/resolve/flake/subject.h"
 #include "src/resolve/selection.h"
 
 struct eval_flags {
@@ -20,8 +21,9 @@ struct eval_flags {
 };
 
 struct eval_request {
+    struct invocation *invocation;
     const struct eval_flags *flags;
-    const char *attribute_path;
+    const char *operand;
     struct buffer printed; /* shown once the store paths in it are valid */
 };
 
@@ -51,21 +53,28 @@ static void print(value found, void *data)
 static void evaluate(void *data)
 {
     const struct eval_request *request = data;
-    selection_follow(evaluation_subject(), request->attribute_path, print, data);
+    const struct evaluation_flags *flags = &request->flags->evaluation;
+    if (flags->has_flake) {
+        struct flake_selection chosen =
+            flake_select(request->invocation, flags, request->operand, PURPOSE_PACKAGE);
+        selection_follow(chosen.outputs, chosen.attribute_path, print, data);
+    } else {
+        selection_follow(evaluation_subject(), installable_without_flake(request->operand), print,
+                         data);
+    }
 }
 
 static bool run(struct invocation *invocation, struct error *error)
 {
-    const struct eval_flags *flags = invocation->flags;
+    struct eval_flags *flags = invocation->flags;
     const struct strings *operands = &invocation->operands;
     if (operands->count > 1)
         return error_set(error, "'kiln eval' takes one attribute path, not %zu", operands->count);
     if (flags->raw && flags->json)
         return error_set(error, "--raw and --json exclude each other");
     const char *operand = operands->count ? operands->items[0] : "";
-    if (!installable_check(&flags->evaluation, operand, error))
-        return false;
-    struct eval_request request = {flags, installable_without_flake(operand), {0}};
+    flags->evaluation.has_flake = operand_is_flake(&flags->evaluation, operand);
+    struct eval_request request = {invocation, flags, operand, {0}};
     bool succeeded = evaluation_run(invocation, &flags->evaluation, evaluate, &request, error);
     if (succeeded)
         fwrite(buffer_text(&request.printed), 1, request.printed.length, stdout);
@@ -89,7 +98,7 @@ static const struct flag flags[] = {
 
 const struct command command_eval = {
     .name = "eval",
-    .operands = "[ATTRIBUTE]",
+    .operands = "[ATTRIBUTE | FLAKE#ATTRIBUTE]",
     .summary = "evaluate an expression and print its value",
     .examples = "kiln eval --expr '1 + 2'\n"
                 "kiln eval -f '<kiln>' --raw examples.hello.name\n"

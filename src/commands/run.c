@@ -1,4 +1,5 @@
 #include "src/cli/invocation.h"
+#include "src/resolve/flake/remembered.h"
 #include "src/resolve/programs.h"
 #include "src/shell/entry.h"
 #include "store/local/store.h"
@@ -39,6 +40,10 @@ static bool refuse_missing(struct store *store, const struct installable *instal
 static bool find_program(struct store *store, const struct installable *installable,
                          const struct strings *outputs, char **program, struct error *error)
 {
+    if (installable->is_app) {
+        *program = text_copy(installable->program);
+        return true;
+    }
     VECTOR_EACH (output, outputs) {
         AUTO_FREE char *logical = text_format("%s/bin/%s", *output, installable->program);
         AUTO_FREE char *physical = programs_physical_path(store, logical);
@@ -61,16 +66,18 @@ static bool run(struct invocation *invocation, struct error *error)
     struct store *store = NULL;
     if (!invocation_store(invocation, &store, error))
         return false;
-    const struct installable_request request =
+    struct installable_request request =
         programs_request(&flags->evaluation, &first, programs_prefer_folders(invocation, store));
-    if (!installables_find(invocation, &request, &installables, error))
+    request.purpose = PURPOSE_APP;
+    if (!installables_find_remembered(invocation, &request, &installables, error))
         return false;
-    if (installables.count != 1)
+    if (installables.count == 0 || (installables.count > 1 && !installables.items[0].is_app))
         return error_set(error, "'run' needs one package, and was given %zu", installables.count);
 
     struct installable *package = &installables.items[0];
     const struct strings *command = &flags->entry.command;
     if (command->count) {
+        package->is_app = false;
         free(package->program);
         package->program = text_copy(command->items[0]);
     }

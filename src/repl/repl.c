@@ -13,6 +13,9 @@
 #include "src/repl/completion.h"
 #include "src/repl/documentation.h"
 #include "src/repl/editor.h"
+#include "src/resolve/flake/operand.h"
+#include "src/resolve/flake/subject.h"
+#include "src/resolve/selection.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -69,6 +72,15 @@ static void run_add(struct repl *repl, const char *expression)
 static void run_load(struct repl *repl, const char *file)
 {
     add_variables(repl, evaluation_load_file(file));
+}
+
+static void run_load_flake(struct repl *repl, const char *reference)
+{
+    struct evaluation_flags flags = *repl->flags;
+    flags.flake.no_write = true;
+    struct flake flake =
+        flake_subject(repl->invocation, &flags, reference, (struct lock_options){0});
+    add_variables(repl, flake_call(&flake));
 }
 
 static void run_print(struct repl *repl, const char *expression)
@@ -136,6 +148,8 @@ static const struct action {
     {":doc", "", "EXPR", "print the documentation of a function", run_doc},
     {":help", ":?", NULL, "print this list", run_help},
     {":load", ":l", "FILE", "make the attributes of a file variables", run_load},
+    {":load-flake", ":lf", "FLAKE", "likewise a flake's outputs, inputs and revision",
+     run_load_flake},
     {":print", ":p", "EXPR", "print a value in full, or a string without quotes", run_print},
     {":quit", ":q", NULL, "leave", run_quit},
     {":reload", ":r", NULL, "read all files again, keeping the variables", run_reload},
@@ -145,14 +159,14 @@ static const struct action {
 static void run_help(struct repl *repl __attribute__((unused)),
                      const char *operand __attribute__((unused)))
 {
-    printf("%-20s%s\n", "EXPR", "evaluate and print");
-    printf("%-20s%s\n", "NAME = EXPR", "define a variable");
+    printf("%-24s%s\n", "EXPR", "evaluate and print");
+    printf("%-24s%s\n", "NAME = EXPR", "define a variable");
     for (const struct action *action = actions; action < actions + ARRAY_LENGTH(actions);
          action++) {
         const struct string *usage =
             string_format("%s%s%s %s", action->abbreviation, *action->abbreviation ? ", " : "",
                           action->name, action->operand ? action->operand : "");
-        printf("%-20s%s\n", usage->bytes, action->help);
+        printf("%-24s%s\n", usage->bytes, action->help);
     }
 }
 
@@ -211,9 +225,27 @@ static void run_entry(void *data)
     }
 }
 
+static value load_operand(const struct repl *repl, const char *operand)
+{
+    if (!operand_is_flake(repl->flags, operand))
+        return selection_find(evaluation_subject(), installable_without_flake(operand));
+    /* With no attribute, all outputs are meant, rather than the default package. */
+    const char *mark = strchrnul(operand, '#');
+    if (strlen(mark) <= 1)
+        operand = string_format("%.*s#.", (int)(mark - operand), operand)->bytes;
+    struct flake_selection chosen =
+        flake_select(repl->invocation, repl->flags, operand, PURPOSE_PACKAGE);
+    return selection_find(chosen.outputs, chosen.attribute_path);
+}
+
 static void load_subject(void *data)
 {
-    add_variables(data, evaluation_subject());
+    struct repl *repl = data;
+    const struct strings *operands = &repl->invocation->operands;
+    VECTOR_EACH (operand, operands)
+        add_variables(repl, load_operand(repl, *operand));
+    if (operands->count == 0 && (repl->flags->file || repl->flags->expression))
+        add_variables(repl, evaluation_subject());
 }
 
 static void report_failure(struct repl *repl, const struct failure *failure)
@@ -263,9 +295,7 @@ static void run_session(void *data)
     value scope = attrs_empty();
     repl->scope = &scope;
     repl->state = REPL_READING;
-    if (repl->flags->file || repl->flags->expression) {
-        report_failure(repl, failure_catch(load_subject, repl));
-    }
+    report_failure(repl, failure_catch(load_subject, repl));
     replay(repl);
     while (repl->state == REPL_READING) {
         read_and_run(repl);

@@ -10,6 +10,7 @@
 #include "lang/host/host.h"
 #include "src/cli/invocation.h"
 #include "src/output/terminal.h"
+#include "src/resolve/flake/operand.h"
 #include "src/resolve/lock_file.h"
 #include "src/resolve/package_set.h"
 #include "src/resolve/realise.h"
@@ -144,8 +145,10 @@ static bool run_evaluator(struct evaluation *evaluation, bool pure, struct error
     };
     running = evaluation;
     bool succeeded = evaluator_run(&options, start, evaluation, error);
-    if (!succeeded)
+    if (!succeeded) {
         error->exit_status = host_exit_status();
+        host_name_origins(error);
+    }
     running = NULL;
     arguments = NULL;
     return succeeded;
@@ -166,7 +169,7 @@ bool evaluation_run(struct invocation *invocation, const struct evaluation_flags
         .search_path = &evaluation.search_path,
         .observations = flags->observations,
         .read_only = flags->read_only,
-        .substitutes = settings->cache.substituters.count > 0,
+        .substitutes = settings->cache.substituters.count > 0 || settings->eval.accept_flake_config,
         .realise = realise,
         .find_package_set = find_package_set,
         .context = &evaluation,
@@ -174,7 +177,8 @@ bool evaluation_run(struct invocation *invocation, const struct evaluation_flags
     if (!invocation_store(invocation, &options.store, error) ||
         !evaluation_find_project(flags, &evaluation.project_file, error))
         return false;
-    options.pure = !flags->impure && (settings->eval.pure || evaluation.project_file);
+    options.pure =
+        !flags->impure && (settings->eval.pure || evaluation.project_file || flags->has_flake);
     strings_add_all(&evaluation.search_path, &flags->search_path);
     if (!options.pure) {
         AUTO_ERROR homeless = {0};
@@ -276,11 +280,11 @@ value evaluation_subject(void)
         return path_import(running->project_file);
     if (running->flags->file)
         return evaluation_load_file(running->flags->file);
-    fail_with(0, (struct failure){
-                     .message = "there is no " PROJECT_FILE " in this directory or above it",
-                     .hint = "start a project with 'kiln init', or name a file: -f '<kiln>' is "
-                             "kiln's package set",
-                 });
+    host_refuse(string_format("there is no " PROJECT_FILE " in this directory or above it"),
+                operand_is_flake(running->flags, ".")
+                    ? "there is a flake, whose outputs are named as in '.#NAME'"
+                    : "start a project with 'kiln init', or name a file: -f '<kiln>' is kiln's "
+                      "package set");
 }
 
 #define FIELD(name) offsetof(struct evaluation_flags, name)
@@ -321,7 +325,19 @@ const struct flag evaluation_argument_flags_table[] = {
     {"include", 'I', FLAG_REPEATED, FIELD(search_path), "[NAME=]PATH",
      .help = "look there for <NAME>"},
     {"impure", 0, FLAG_SWITCH, FIELD(impure),
-     .help = "let kiln.nix read the environment, and files outside the project"},
+     .help = "let kiln.nix or a flake read the environment, and any file"},
+    {0},
+};
+
+#define FLAKE(name) offsetof(struct flake_flags, name)
+
+const struct flag flake_flags_table[] = {
+    {"override-input", 0, FLAG_REPEATED, FLAKE(overrides), "INPUT FLAKE",
+     .help = "use this in place of a flake's input, such as 'tools/nixpkgs'"},
+    {"no-write-lock-file", 0, FLAG_SWITCH, FLAKE(no_write),
+     .help = "lock a flake's new inputs for this run alone"},
+    {"no-update-lock-file", 0, FLAG_SWITCH, FLAKE(no_update),
+     .help = "fail unless flake.lock has every input"},
     {0},
 };
 
@@ -330,5 +346,6 @@ const struct flag evaluation_flags_table[] = {
      .help = "take attributes from this file, not from the nearest kiln.nix"},
     {"expr", 0, FLAG_TEXT, FIELD(expression), "EXPR", .help = "take them from this expression"},
     {.type = FLAG_GROUP, .group = evaluation_argument_flags_table},
+    {.type = FLAG_GROUP, .offset = FIELD(flake), .group = flake_flags_table},
     {0},
 };

@@ -3,6 +3,14 @@
 
 #include "src/cli/command.h"
 
+struct flake_flags {
+    struct strings overrides; /* --override-input: input, reference, input, ... */
+    bool no_write;            /* --no-write-lock-file */
+    bool no_update;           /* --no-update-lock-file */
+};
+
+extern const struct flag flake_flags_table[];
+
 /* With neither a file nor an expression, the subject is the nearest kiln.nix. */
 struct evaluation_flags {
     char *file;                 /* --file: a path, "<name>", a URL, or "-" */
@@ -10,8 +18,10 @@ struct evaluation_flags {
     struct strings arguments;   /* --arg and --argstr: name, expression, name, ... */
     struct strings search_path; /* --include */
     bool impure;                /* --impure */
-    bool read_only;             /* compute store paths, and write none */
-    bool projectless;           /* the command can do without a subject: look for no kiln.nix */
+    struct flake_flags flake;
+    bool has_flake;   /* an operand is a flake, which is as pure as kiln.nix */
+    bool read_only;   /* compute store paths, and write none */
+    bool projectless; /* the command can do without a subject: look for no kiln.nix */
     struct observations *observations; /* if not NULL, collects what the evaluation reads */
 };
 

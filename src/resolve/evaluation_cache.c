@@ -7,6 +7,7 @@
 
 #include "lang/host/observations.h"
 #include "src/cli/invocation.h"
+#include "src/resolve/flake/operand.h"
 #include "store/local/gc/roots.h"
 #include "store/util/file.h"
 #include "store/util/hash.h"
@@ -62,13 +63,15 @@ static void add_request(struct buffer *key, const struct installable_request *re
                                             request->second_best,
                                             request->fallback_set,
                                             request->all_outputs,
+                                            request->purpose,
                                             NULL,
                                             NULL};
     const char *names[] = {all.first_choice, all.preferred, all.second_best, all.fallback_set};
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
         add_field(key, names[i]);
     add_fields(key, all.operands);
-    buffer_format(key, "%d %d %d", all.all_outputs, all.flags->read_only, all.flags->projectless);
+    buffer_format(key, "%d %d %d %d", all.all_outputs, all.purpose, all.flags->read_only,
+                  all.flags->projectless);
 }
 
 /* Everything that can change the result and is not observed. Settings and flags come from the
@@ -139,10 +142,10 @@ static bool read_entry(const char *file, struct strings *paths)
 }
 
 /* Where a link such as ./result leads is not observed, and a store path needs no evaluation. */
-static bool names_store_path(const struct strings *operands)
+static bool names_store_path(const struct installable_request *request)
 {
-    VECTOR_EACH (operand, operands)
-        if (installable_is_store_path(*operand))
+    VECTOR_EACH (operand, request->operands)
+        if (installable_is_store_path(*operand) && !operand_is_flake(request->flags, *operand))
             return true;
     return false;
 }
@@ -152,7 +155,7 @@ static char *entry_file(struct invocation *invocation, const struct installable_
 {
     AUTO_ERROR unusable = {0};
     AUTO_FREE char *file = NULL;
-    bool usable = invocation->settings.eval.cache && !names_store_path(request->operands) &&
+    bool usable = invocation->settings.eval.cache && !names_store_path(request) &&
                   name_entry(invocation, request, &file, &unusable);
     return usable ? TAKE(file) : NULL;
 }
@@ -176,10 +179,14 @@ bool evaluation_cached(struct invocation *invocation, const struct installable_r
 
     if (!invocation->settings.cache.refresh && read_entry(file, paths)) {
         AUTO_STRINGS collected = {0};
-        if (!store_add_temporary_roots(store, paths, error) ||
-            !store_select_invalid(store, paths, &collected, error))
+        AUTO_STRINGS needed = {0};
+        VECTOR_EACH (word, paths)
+            if (**word == '/')
+                strings_add(&needed, *word);
+        if (!store_add_temporary_roots(store, &needed, error) ||
+            !store_select_invalid(store, &needed, &collected, error))
             return false;
-        if (collected.count == 0 && store_has_files(store, paths))
+        if (collected.count == 0 && store_has_files(store, &needed))
             return true;
     }
     strings_free(paths);

@@ -5,7 +5,8 @@
 
 #include "src/resolve/installable.h"
 
-/* Evaluates the request, and appends paths that it has made valid. */
+/* Evaluates the request, and appends paths that it has made valid. A word among them that does not
+ * start with a slash is a note, which is only kept. */
 typedef bool evaluation_producer(struct invocation *invocation,
                                  const struct installable_request *request, struct strings *paths,
                                  struct error *error);

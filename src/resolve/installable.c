@@ -8,6 +8,9 @@
 #include "lang/eval/force.h"
 #include "lang/host/host.h"
 #include "src/cli/invocation.h"
+#include "src/resolve/flake/operand.h"
+#include "src/resolve/flake/remembered.h"
+#include "src/resolve/flake/subject.h"
 #include "src/resolve/realise.h"
 #include "src/resolve/selection.h"
 #include "store/local/derivations.h"
@@ -17,11 +20,13 @@
 enum { OPERANDS_LIMIT = 1 << 30 };
 
 struct resolution {
+    struct invocation *invocation;
     struct store *store;
     const struct installable_request *request;
     struct installables *installables;
     /* The operand in hand. */
     char *name; /* without the caret */
+    bool is_flake;
     bool has_caret;
     struct strings outputs;
 };
@@ -124,17 +129,6 @@ const char *installable_without_flake(const char *operand)
     return text_starts_with(operand, ".#") ? operand + 2 : text_equal(operand, ".") ? "" : operand;
 }
 
-bool installable_check(const struct evaluation_flags *flags, const char *operand,
-                       struct error *error)
-{
-    const char *name = installable_without_flake(operand);
-    if (flags->file || flags->expression || strchr(name, '"') || !strpbrk(name, "#:") ||
-        file_exists(AT_FDCWD, name))
-        return true;
-    error_set(error, "'%s' names a flake, and kiln has none", operand);
-    return error_hint(error, "name a file and an attribute in it, as in: -f '<kiln>' cmake");
-}
-
 bool installables_read_operands(struct strings *operands, struct error *error)
 {
     AUTO_BUFFER text = {0};
@@ -157,7 +151,8 @@ static bool take_operand(struct resolution *resolution, const char *operand, str
         name.length = (size_t)(caret - operand);
     free(resolution->name);
     AUTO_FREE char *typed = slice_copy(name);
-    resolution->name = text_copy(installable_without_flake(typed));
+    resolution->is_flake = operand_is_flake(resolution->request->flags, typed);
+    resolution->name = text_copy(resolution->is_flake ? typed : installable_without_flake(typed));
     strings_free(&resolution->outputs);
     return !resolution->has_caret ||
            derived_outputs_parse(slice_of(caret + 1), &resolution->outputs, error);
@@ -214,18 +209,69 @@ static void add_attribute(struct resolution *resolution, value subject)
     selection_follow(subject, resolution->name, add_value, resolution);
 }
 
+/* An app stands for all that its program's path depends on. */
+static void add_app(struct resolution *resolution, struct attrs *app)
+{
+    const struct string *program =
+        coerce_string(attrs_require(app, SYMBOL("program")), COERCE_COPY);
+    struct store_path owner;
+    if (!store_path_containing(program->bytes, &owner))
+        fail("the program of an app must be in the store, and '%s' is not", program->bytes);
+    string_context context =
+        string_context_of(program)
+            ?: string_context_of(as_string(host_path_string(symbol_from(owner.text))));
+    size_t count = 0;
+    const struct context_element *elements = context_elements(context, &count);
+    for (size_t i = 0; i < count; i++) {
+        bool is_built = elements[i].kind == CONTEXT_OUTPUT;
+        struct installable *added =
+            add(resolution, symbol_text(elements[i].path), is_built, resolution->name);
+        if (is_built)
+            strings_add(&added->target.outputs, symbol_text(elements[i].output));
+        free(added->program);
+        added->program = text_copy(program->bytes);
+        added->is_app = true;
+    }
+}
+
+static void add_flake_value(value found, void *data)
+{
+    struct resolution *resolution = data;
+    value type = selection_member(found, SYMBOL("type"));
+    if (resolution->request->purpose == PURPOSE_APP && type && value_tag(type) == TAG_STRING &&
+        text_equal(as_string(type)->bytes, "app"))
+        add_app(resolution, force_attrs(found));
+    else
+        add_value(found, resolution);
+}
+
+static void add_flake(struct resolution *resolution)
+{
+    const struct installable_request *request = resolution->request;
+    struct flake_selection chosen =
+        flake_select(resolution->invocation, request->flags, resolution->name, request->purpose);
+    free(resolution->name);
+    resolution->name = text_copy(chosen.label);
+    selection_follow(chosen.outputs, chosen.attribute_path, add_flake_value, resolution);
+}
+
 static void resolve_in_evaluator(void *data)
 {
     struct resolution *resolution = data;
     const struct strings *operands = resolution->request->operands;
-    value subject = selection_call(evaluation_subject());
+    value subject = NULL;
     for (size_t i = 0; i == 0 || i < operands->count; i++) {
         struct error error = {0};
-        if (!take_operand(resolution, operands->count ? operands->items[i] : "", &error) ||
-            (installable_is_store_path(resolution->name) && !add_store_path(resolution, &error)))
+        if (!take_operand(resolution, operands->count ? operands->items[i] : "", &error))
             host_fail(&error);
-        if (!installable_is_store_path(resolution->name))
+        if (resolution->is_flake) {
+            add_flake(resolution);
+        } else if (!installable_is_store_path(resolution->name)) {
+            subject = subject ?: selection_call(evaluation_subject());
             add_attribute(resolution, subject);
+        } else if (!add_store_path(resolution, &error)) {
+            host_fail(&error);
+        }
     }
 }
 
@@ -239,17 +285,16 @@ bool installables_find(struct invocation *invocation, const struct installable_r
                        struct installables *installables, struct error *error)
 {
     CLEANUP(resolution_free)
-    struct resolution resolution = {.request = request, .installables = installables};
+    struct resolution resolution = {invocation, .request = request, .installables = installables};
     if (!invocation_store(invocation, &resolution.store, error))
         return false;
-    bool evaluates = request->operands->count == 0;
-    VECTOR_EACH (operand, request->operands) {
-        if (!installable_check(request->flags, *operand, error))
-            return false;
+    struct evaluation_flags flags = *request->flags;
+    flags.has_flake = operands_count_flakes(&flags, request->operands) > 0;
+    bool evaluates = flags.has_flake || request->operands->count == 0;
+    VECTOR_EACH (operand, request->operands)
         evaluates |= !installable_is_store_path(*operand);
-    }
     if (evaluates) {
-        if (!evaluation_run(invocation, request->flags, resolve_in_evaluator, &resolution, error))
+        if (!evaluation_run(invocation, &flags, resolve_in_evaluator, &resolution, error))
             return false;
         evaluator_release();
         return true;
@@ -265,7 +310,7 @@ bool installables_resolve(struct invocation *invocation, const struct evaluation
                           struct error *error)
 {
     struct installable_request request = {.flags = flags, .operands = operands};
-    return installables_find(invocation, &request, installables, error);
+    return installables_find_remembered(invocation, &request, installables, error);
 }
 
 static bool add_deriver(struct store *store, const char *path, struct strings *paths,

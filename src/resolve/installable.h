@@ -1,6 +1,6 @@
 /* Installables: the operands that say what a command is about. One is a store path (logical,
- * physical, or a link to one such as ./result), or an attribute path in the expression that the
- * flags choose. Either may end in "^out,dev" or "^*". */
+ * physical, or a link to one such as ./result), an attribute path in the expression that the
+ * flags choose, or an output of a flake. Each may end in "^out,dev" or "^*". */
 #pragma once
 
 #include "src/resolve/evaluation.h"
@@ -13,6 +13,8 @@ struct installable {
     char *label;   /* as the user would type it, for messages */
     char *program; /* the name in bin/ that `run` starts: `meta.mainProgram`, else the package's */
     bool is_preferred; /* whether `target` is the request's preferred attribute of the package */
+    bool is_app; /* it is one of the things that a flake's app needs, and `program` is a whole path
+                  */
 };
 
 struct installables {
@@ -29,6 +31,9 @@ bool installables_resolve(struct invocation *invocation, const struct evaluation
                           const struct strings *operands, struct installables *installables,
                           struct error *error);
 
+/* Which outputs of a flake are searched before its packages. */
+enum installable_purpose { PURPOSE_PACKAGE, PURPOSE_APP, PURPOSE_SHELL };
+
 /* The same, for commands that want something particular. */
 struct installable_request {
     const struct evaluation_flags *flags;
@@ -41,6 +46,7 @@ struct installable_request {
     /* A set in which to look for an attribute that the expression itself lacks. May be NULL. */
     const char *fallback_set;
     bool all_outputs; /* without a caret, take every output */
+    enum installable_purpose purpose;
     /* Called in the evaluator with each package, and its index in the result. May be NULL. */
     void (*inspect)(struct tagged_word *package, size_t index, void *context);
     void *context;
@@ -57,15 +63,11 @@ bool installables_paths(struct invocation *invocation, const struct installables
 bool installables_realise(struct invocation *invocation, const struct installables *installables,
                           struct strings *paths, struct error *error);
 
-/* Whether an operand is a store path rather than an attribute path. */
+/* Whether an operand that is no flake is a store path rather than an attribute path. */
 bool installable_is_store_path(const char *operand);
 
-/* Users of flakes write "." and ".#NAME" out of habit. These mean the project and its attribute. */
+/* Where there is a kiln.nix, "." and ".#NAME" mean the project and its attribute. */
 const char *installable_without_flake(const char *operand);
-
-/* Refuses any other flake reference. */
-bool installable_check(const struct evaluation_flags *flags, const char *operand,
-                       struct error *error);
 
 /* For --stdin: adds the words of standard input. */
 bool installables_read_operands(struct strings *operands, struct error *error);

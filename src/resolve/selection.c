@@ -121,6 +121,21 @@ value selection_find(value root, const char *attribute_path)
     return found;
 }
 
+bool selection_exists(value root, const char *attribute_path, const char **hint)
+{
+    for (const char *rest = attribute_path; *rest;) {
+        symbol name = take_name(&rest, attribute_path);
+        if (value_tag(force(root)) != TAG_ATTRS)
+            return false;
+        struct attrs *container = force_attrs(root);
+        if (!(root = attrs_get(container, name))) {
+            *hint = *rest ? NULL : attrs_suggest(container, symbol_text(name));
+            return false;
+        }
+    }
+    return true;
+}
+
 struct selection_walk {
     derivation_visitor *visit;
     void *data;

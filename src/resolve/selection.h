@@ -15,6 +15,9 @@ void selection_follow(value root, const char *attribute_path, void (*use)(value 
 /* The same, giving what is there. */
 value selection_find(value root, const char *attribute_path);
 
+/* Whether the path leads through sets to an attribute. If not, `*hint` may suggest a name. */
+bool selection_exists(value root, const char *attribute_path, const char **hint);
+
 /* Visits a derivation; or, once each, those in a list or a set, and in the sets within that have
  * `recurseForDerivations = true`. `label` is the attribute path to each, after the given one. */
 typedef void derivation_visitor(struct attrs *derivation, const char *label, void *data);

@@ -103,7 +103,8 @@ bool development_obtain(struct invocation *invocation, struct development_reques
     const struct installable_request wanted = {
         request.flags,           by_driver ? &chosen : request.operands,
         .first_choice = "shell", .preferred = request.hermetic ? "hermeticEnvironment" : usual,
-        .second_best = usual,    .fallback_set = ENVIRONMENTS_ATTRIBUTE};
+        .second_best = usual,    .fallback_set = ENVIRONMENTS_ATTRIBUTE,
+        .purpose = PURPOSE_SHELL};
     AUTO_FREE char *root = root_name(attribute, request.hermetic);
 
     AUTO_STRINGS paths = {0};

@@ -40,7 +40,7 @@ bool editables_install(struct invocation *invocation, const struct installation 
                        struct error *error)
 {
     const json_t *plans = JSON_AT(installation->state, "shell", "editables");
-    if (!json_array_size(plans) || !installation->file)
+    if (!json_array_size(plans) || !installation->prefix)
         return true;
     AUTO_FREE char *finished = path_join(installation->prefix, FINISHED);
     if (!verify && file_exists(AT_FDCWD, finished))

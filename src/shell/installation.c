@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "src/resolve/flake/operand.h"
 #include "src/resolve/installable.h"
 #include "src/shell/editables.h"
 #include "store/util/file.h"
@@ -55,12 +56,18 @@ bool installation_locate(struct invocation *invocation, const struct evaluation_
                          const char *attribute, struct installation *installation,
                          struct error *error)
 {
-    if (attribute && installable_is_store_path(attribute))
+    /* Outside Git, a folder in the project would become a part of its flake. */
+    bool may_hold_folder = true;
+    if (operand_is_flake(flags, attribute ?: "")) {
+        installation->file = operand_flake_file(attribute ?: "", &may_hold_folder);
+        attribute = attribute && strchr(attribute, '#') ? strchr(attribute, '#') + 1 : NULL;
+    } else if (attribute && installable_is_store_path(attribute)) {
         return true;
-    if (!find_file(flags, &installation->file, error))
+    } else if (!find_file(flags, &installation->file, error)) {
         return false;
+    }
     installation->name = name_of(installation->file, attribute);
-    if (!installation->file)
+    if (!installation->file || !may_hold_folder)
         return true;
     AUTO_FREE char *project = path_parent(installation->file);
     AUTO_FREE char *hidden = path_join(project, PROJECT_FOLDER);

@@ -53,15 +53,24 @@ struct mirrors *fetcher_mirrors(struct fetcher *fetcher)
     return fetcher->mirrors;
 }
 
-bool fetch_url(struct fetcher *fetcher, const char *url, struct sink *sink, struct error *error)
+bool fetch_exchange(struct fetcher *fetcher, struct http_exchange *exchange, struct error *error)
 {
+    const char *url = exchange->url;
     AUTO_FREE char *shown = url_redact(url);
     struct activity *activity = activity_start(fetcher->reporter, ACTIVITY_DOWNLOAD, shown);
+    exchange->activity = activity;
     bool succeeded = url_has_scheme(url, "mirror")
-                         ? mirrors_fetch(fetcher->mirrors, url, sink, activity, error)
-                         : download(fetcher->http, url, sink, activity, error);
-    activity_finish(activity, succeeded);
+                         ? mirrors_fetch(fetcher->mirrors, url, exchange->sink, activity, error)
+                     : url_has_scheme(url, "file")
+                         ? download(fetcher->http, url, exchange->sink, activity, error)
+                         : http_send(fetcher->http, exchange, error);
+    activity_finish(TAKE(exchange->activity), succeeded);
     return succeeded;
+}
+
+bool fetch_url(struct fetcher *fetcher, const char *url, struct sink *sink, struct error *error)
+{
+    return fetch_exchange(fetcher, &(struct http_exchange){.url = url, .sink = sink}, error);
 }
 
 bool fetch_to_file(struct fetcher *fetcher, const char *url, int at, const char *path,

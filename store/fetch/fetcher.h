@@ -18,6 +18,10 @@ void fetcher_close(struct fetcher **fetcher);
  * activity. If there is no such file, `error->system_code` is ENOENT. */
 bool fetch_url(struct fetcher *fetcher, const char *url, struct sink *sink, struct error *error);
 
+/* Like fetch_url, with the `url` and `sink` of an exchange, whose other fields count for HTTP. */
+struct http_exchange;
+bool fetch_exchange(struct fetcher *fetcher, struct http_exchange *exchange, struct error *error);
+
 /* Like fetch_url, into a file that must not exist yet and is removed on failure. `observer`, which
  * may be NULL, also sees the bytes: pass a hasher's sink. */
 bool fetch_to_file(struct fetcher *fetcher, const char *url, int at, const char *path,

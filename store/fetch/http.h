@@ -32,6 +32,7 @@ struct http_exchange {
     struct activity *activity;        /* gets the progress; may be NULL */
     struct buffer *entity_tag;        /* gets the answer's ETag; may be NULL */
     struct buffer *final_url;         /* gets the URL after redirections; may be NULL */
+    struct buffer *link;              /* gets the Link headers, of redirections too; may be NULL */
     const char *range;      /* for GET, as in "0-99" or "-100"; a server may send all regardless */
     uint64_t silence_limit; /* seconds, if shorter than the setting; 0 for the setting */
     bool compressible;      /* the server may compress it on the way. Not for archives, which some

@@ -56,6 +56,7 @@ static bool next_member(struct archive *reader, locale_t locale, struct archive_
             .original = libarchive.archive_entry_hardlink(header),
             .executable = libarchive.archive_entry_perm(header) & S_IXUSR,
             .size = (uint64_t)MAX(libarchive.archive_entry_size(header), 0),
+            .modified = libarchive.archive_entry_mtime(header),
             .reader = reader,
         };
     uselocale(before);

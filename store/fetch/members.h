@@ -13,6 +13,7 @@ struct archive_member {
     const char *original; /* for a hard link, the path of an earlier member; else NULL */
     bool executable;
     uint64_t size;
+    int64_t modified; /* seconds since 1970 */
     struct archive *reader;
 };
 

@@ -5,6 +5,7 @@
 
 struct fetch_settings {
     struct strings mirrors;            /* "NAME=ADDRESS" or "ADDRESS": see mirror.h */
+    struct strings access_tokens;      /* "HOST=TOKEN", for forges */
     char *netrc_file;                  /* NULL stands for $NETRC, else ~/.netrc */
     char *ssl_cert_file;               /* NULL: the usual variables, else the system's */
     uint64_t connect_timeout;          /* seconds; 0 waits for ever */

@@ -72,6 +72,8 @@ static size_t on_header(char *data, size_t size, size_t count, void *context)
             answer->is_encoded = !is_header(value, "identity");
         else if (is_header(name, "Content-Range"))
             read_range(value, answer);
+        else if (is_header(name, "Link") && transfer->exchange->link)
+            buffer_format(transfer->exchange->link, "%.*s, ", SLICE_PRINT(value));
     }
     return size * count;
 }

@@ -128,6 +128,9 @@ static bool unpack_member(void *context, const struct archive_member *member, st
     struct unpacking *unpacking = context;
     if (++unpacking->size.entries > UNPACK_ENTRY_LIMIT)
         return error_set(error, "it holds more than the limit of %d entries", UNPACK_ENTRY_LIMIT);
+    int64_t *newest = unpacking->options->newest;
+    if (newest && member->modified > *newest)
+        *newest = member->modified;
     AUTO_ENTRY entry = {0};
     return choose(unpacking->options, member, member->path, &entry, error) &&
            (entry.path.length == 0 || write_entry(unpacking, member, &entry, error));

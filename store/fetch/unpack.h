@@ -26,6 +26,7 @@ struct unpack_options {
     unsigned strip_components;  /* leading ones, removed before `select` sees the path */
     const char *control_folder; /* for the scripts of a Debian package; NULL leaves them out */
     bool keep_existing;         /* of two entries with one name the first stays, not the last */
+    int64_t *newest;            /* is raised to the time of each member; may be NULL */
 
     /* Returns false to drop the entry. It is also asked about the file that a hard link names, so
      * its answer should depend on the entry alone. May be NULL. */

@@ -16,3 +16,7 @@ setup() {
 @test "random JSON and TOML documents give stock Nix's results" {
     agree formats 1000
 }
+
+@test "random graphs of flakes give stock Nix's locks and inputs" {
+    agree flakes 4
+}

@@ -37,15 +37,13 @@ teardown() { make_removable; }
     assert_contains "$output" "-f ./kiln.nix"
 }
 
-@test "the project may be written as a flake, and other flakes are refused" {
+@test "the project may be written as a flake, and no flake is known by name" {
     run -0 kiln eval --raw --argstr text given '.#text'
     assert_equal "$output" given
     run -0 kiln eval . --apply builtins.isFunction
     assert_equal "$output" true
     run -1 kiln eval 'nixpkgs#hello'
-    assert_contains "$output" "names a flake"
-    run -1 kiln run github:owner/name
-    assert_contains "$output" "names a flake"
+    assert_contains "$output" "no registry"
     run -0 kiln eval --expr '{ "c#" = 1; }' 'c#'
     assert_equal "$output" 1
 }

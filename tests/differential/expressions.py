@@ -287,7 +287,7 @@ FORMS = {
         let f = { a ? %o }: [ a ]; in f { } == f { }
         ({ a ? %o, b ? a }: [ a ] == [ b ]) { }
         let y = { a = %o; }; in (mapAttrs (_: z: z) y == y)
-        let y = { a = %o; }; in [ (y // { } == y) (removeAttrs y [ ] == y) (attrValues y == [ %o ]) ]
+        let y.a = %o; in [ (y // { } == y) (removeAttrs y [ ] == y) (attrValues y == [ %o ]) ]
         let y = [ %o ]; in [ (y ++ [ ] == y) (filter (_: true) y == y) (map (z: z) y == y) ]
         let y = [ %o ]; in [ (sort (_: _: false) y == y) (concatMap (z: [ z ]) y == y) ]
         let y = rec { a = %o; b = a; }; in attrValues y == [ y.a y.a ] || { a = y.b; b = y.a; } == y

@@ -1,5 +1,6 @@
 /* From a request to a commit that is on this machine. */
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "store/fetch/git/command.h"
@@ -50,6 +51,31 @@ static bool refuse_absent(const struct git_request *request, struct error *error
            error_hint(error, "name its branch with 'ref', or pass 'allRefs = true'");
 }
 
+/* One process tells all that is needed of a working tree. Headers start with "# ", and any other
+ * line is a change. */
+static bool find_in_working_tree(const struct git_request *request, struct git_commit *commit,
+                                 struct error *error)
+{
+    AUTO_FREE char *status = NULL;
+    if (!ask(commit->repository,
+             GIT_ARGUMENTS("status", "--porcelain=v2", "--branch", "--no-ahead-behind",
+                           "--no-renames", "--untracked-files=no",
+                           request->submodules ? "--ignore-submodules=untracked"
+                                               : "--ignore-submodules=all"),
+             &status, error))
+        return false;
+    for (struct slice rest = slice_of(status), line; slice_next_line(&rest, &line);) {
+        if (!slice_skip_prefix(&line, "# "))
+            commit->is_dirty = true;
+        else if (slice_skip_prefix(&line, "branch.oid ") && !slice_is(line, "(initial)"))
+            commit->revision = slice_copy(line);
+        else if (slice_skip_prefix(&line, "branch.head ") && !slice_is(line, "(detached)"))
+            commit->branch = text_format("refs/heads/%.*s", SLICE_PRINT(line));
+    }
+    commit->is_dirty |= !commit->revision;
+    return true;
+}
+
 static bool find_local(const struct git_request *request, struct git_commit *commit,
                        struct error *error)
 {
@@ -59,19 +85,17 @@ static bool find_local(const struct git_request *request, struct git_commit *com
     bool has_working_tree = file_exists(AT_FDCWD, marker);
     if (!has_working_tree && !file_exists(AT_FDCWD, objects))
         return error_set(error, "it is not the top of a Git repository");
-    /* This also shows that git can be run, and accepts the repository. */
-    AUTO_FREE char *changes = NULL;
-    if (!ask(commit->repository,
-             wanted || !has_working_tree
-                 ? GIT_ARGUMENTS("rev-parse")
-                 : GIT_ARGUMENTS("status", "--porcelain", "--untracked-files=no",
-                                 request->submodules ? "--ignore-submodules=untracked"
-                                                     : "--ignore-submodules=all"),
-             &changes, error))
+    if (has_working_tree && !wanted)
+        return find_in_working_tree(request, commit, error);
+    /* This shows that git can be run, and accepts the repository. */
+    AUTO_FREE char *nothing = NULL;
+    if (!ask(commit->repository, GIT_ARGUMENTS("rev-parse"), &nothing, error))
         return false;
+    AUTO_ERROR detached = {0};
+    if (request->name_branch && !request->ref)
+        ask(commit->repository, GIT_ARGUMENTS("symbolic-ref", "HEAD"), &commit->branch, &detached);
     commit->revision = look_up(commit->repository, wanted ? wanted : "HEAD");
-    commit->is_dirty = *changes || (!commit->revision && !wanted && has_working_tree);
-    return commit->revision || commit->is_dirty || refuse_absent(request, error);
+    return commit->revision || refuse_absent(request, error);
 }
 
 static bool fetch(const struct git_request *request, const char *repository, const char *refspec,
@@ -138,6 +162,21 @@ static void remove_stale_locks(int repository, const char *folder)
     }
 }
 
+/* The answer starts with "ref: refs/heads/main\tHEAD". A commit is of use without it. */
+static void find_remote_branch(const struct git_request *request, struct git_commit *commit)
+{
+    AUTO_ERROR unknown = {0};
+    AUTO_BUFFER answer = {0};
+    struct git_command command = {
+        commit->repository, GIT_ARGUMENTS("ls-remote", "--symref", "--", request->url, "HEAD"),
+        .network = request->settings};
+    if (request->name_branch && !request->ref && !request->settings->offline &&
+        git_run(command, &answer, &unknown) && text_starts_with(buffer_text(&answer), "ref: ")) {
+        const char *name = answer.data + strlen("ref: ");
+        commit->branch = slice_copy((struct slice){name, strcspn(name, "\t")});
+    }
+}
+
 static bool find_remote(const struct git_request *request, struct git_commit *commit,
                         struct error *error)
 {
@@ -156,6 +195,7 @@ static bool find_remote(const struct git_request *request, struct git_commit *co
     if (!ask(commit->repository, GIT_ARGUMENTS("init", "--quiet", "--bare", "--template="),
              &nothing, error))
         return false;
+    find_remote_branch(request, commit);
     if (request->revision)
         commit->revision = look_up(commit->repository, request->revision);
     return commit->revision ||
@@ -193,6 +233,30 @@ static bool describe(const struct git_request *request, struct git_commit *commi
                       &commit->count, error);
 }
 
+/* Counting a long history takes seconds, and a commit's never changes. */
+static bool describe_once(const struct git_request *request, struct git_commit *commit,
+                          struct error *error)
+{
+    AUTO_ERROR uncached = {0};
+    AUTO_FREE char *key = text_format("%s %d %s", commit->revision,
+                                      request->shallow || commit->is_dirty, commit->repository);
+    AUTO_FREE char *link = NULL;
+    AUTO_FREE char *known = NULL;
+    if (user_cache_path("git-commits", key, &link, &uncached) &&
+        file_read_link(AT_FDCWD, link, &known, &uncached)) {
+        char *rest = NULL;
+        commit->time = strtoll(known, &rest, 10);
+        commit->count = strtoll(rest, NULL, 10);
+        return true;
+    }
+    if (!describe(request, commit, error))
+        return false;
+    known = text_format("%" PRId64 " %" PRId64, commit->time, commit->count);
+    if (link)
+        file_replace_link(AT_FDCWD, link, known, &uncached);
+    return true;
+}
+
 bool git_find_commit(const struct git_request *request, struct git_commit *commit,
                      struct error *error)
 {
@@ -203,7 +267,7 @@ bool git_find_commit(const struct git_request *request, struct git_commit *commi
         return false;
     AUTO_FREE char *shown = url_redact(request->url);
     return ((commit->repository ? find_local : find_remote)(request, commit, error) &&
-            (!commit->revision || describe(request, commit, error))) ||
+            (!commit->revision || describe_once(request, commit, error))) ||
            error_context(error, "cannot use Git repository '%s'", shown);
 }
 
@@ -211,5 +275,6 @@ void git_commit_free(struct git_commit *commit)
 {
     free(commit->repository);
     free(commit->revision);
+    free(commit->branch);
     *commit = (struct git_commit){0};
 }

@@ -14,6 +14,7 @@ struct git_request {
     bool shallow;         /* fetch no history, and count none */
     bool submodules;
     bool export_ignore; /* leave out what .gitattributes marks export-ignore */
+    bool name_branch;   /* without a `ref`, find out which branch HEAD is */
     const struct fetch_settings *settings;
     uint64_t lifetime; /* seconds for which a fetched ref is taken to be current */
     struct reporter *reporter;
@@ -23,6 +24,7 @@ struct git_request {
 struct git_commit {
     char *repository; /* on this machine */
     char *revision;   /* NULL in a repository with no commit yet */
+    char *branch;     /* "refs/heads/main"; NULL unless asked for, and if HEAD is detached */
     int64_t time;
     int64_t count; /* of the commits that lead to it, itself included; 0 if shallow */
     bool is_dirty; /* the request is for a working tree whose tracked files differ from it */
@@ -45,3 +47,10 @@ bool git_export(const struct git_request *request, const struct git_commit *comm
 /* The relative paths of a working tree's tracked files, and of the directories above them. */
 bool git_list_tracked(const struct git_request *request, const struct git_commit *commit,
                       struct strings *paths, struct error *error);
+
+/* The absolute paths, which need not exist, of the files that say what a working tree's HEAD is and
+ * which of its files are tracked. */
+bool git_list_state_files(const char *repository, struct strings *paths, struct error *error);
+
+/* Has Git track a file of a working tree, without staging its contents. */
+bool git_track(const char *repository, const char *file, struct error *error);
