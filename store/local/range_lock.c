@@ -13,7 +13,11 @@ static int request(int file, int command, struct lock_range range, short type)
 
 static bool fail(struct error *error)
 {
+    bool unknown = errno == EINVAL;
     error_system(error, "cannot take a lock in the store");
+    if (unknown)
+        return error_hint(error, "the store needs locks that belong to an open file, which Linux "
+                                 "has had since 3.15 and an old gVisor lacks");
     return error_hint(error, "the store needs a file system with working locks: "
                              "mount NFS without 'nolock' and Lustre with 'flock'");
 }

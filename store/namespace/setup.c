@@ -59,7 +59,7 @@ void setup_show(struct setup *setup, const char *source, mode_t mode, const char
     setup_add(setup, S_ISDIR(mode) ? SETUP_DIRECTORY : SETUP_FILE, path);
     setup_bind(setup, source, path);
     if (read_only)
-        setup_add(setup, SETUP_READ_ONLY, path);
+        setup_add(setup, S_ISCHR(mode) ? SETUP_DEVICE : SETUP_READ_ONLY, path);
 }
 
 void setup_identity(struct setup *setup, uid_t user, gid_t group)
@@ -82,15 +82,22 @@ static bool write_file(const char *path, int flags, const char *data)
 }
 
 /* A user namespace may not lift the restrictions that a mount came with, so they are repeated. */
-static bool make_read_only(const char *path)
+static bool remount(const char *path, unsigned long flags)
 {
     struct statfs status;
     if (statfs(path, &status) != 0)
         return false;
-    unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID |
-                          (status.f_flags & ST_NODEV ? MS_NODEV : 0) |
-                          (status.f_flags & ST_NOEXEC ? MS_NOEXEC : 0);
+    flags |= MS_REMOUNT | MS_BIND | MS_NOSUID | (status.f_flags & ST_NODEV ? MS_NODEV : 0) |
+             (status.f_flags & ST_NOEXEC ? MS_NOEXEC : 0);
     return mount(NULL, path, NULL, flags, NULL) == 0;
+}
+
+/* Linux lets a device on a read-only mount be written to. gVisor does not, and a script that cannot
+ * open /dev/null may go on, to another result. */
+static bool protect_device(const char *path)
+{
+    return remount(path, MS_RDONLY) &&
+           (access(path, W_OK) == 0 || errno != EROFS || remount(path, 0));
 }
 
 static bool apply(const struct setup_step *step)
@@ -102,7 +109,8 @@ static bool apply(const struct setup_step *step)
     case SETUP_DIRECTORY: return mkdir(path, 0755) == 0 || errno == EEXIST;
     case SETUP_LINK: return symlink(step->source, path) == 0;
     case SETUP_MOUNT: return mount(step->source, path, step->type, step->flags, step->data) == 0;
-    case SETUP_READ_ONLY: return make_read_only(path);
+    case SETUP_READ_ONLY: return remount(path, MS_RDONLY);
+    case SETUP_DEVICE: return protect_device(path);
     case SETUP_ENTER: return chdir(path) == 0;
     case SETUP_PIVOT:
         /* This stacks the old root on the new one, which saves a directory to put it in. */
@@ -133,6 +141,7 @@ bool setup_explain(const struct setup_step *step, int code, struct error *error)
     case SETUP_FILE:
     case SETUP_DIRECTORY:
     case SETUP_LINK: return error_system(error, "cannot create '%s'", path);
+    case SETUP_DEVICE:
     case SETUP_READ_ONLY: return error_system(error, "cannot make '%s' read-only", path);
     case SETUP_ENTER: return error_system(error, "cannot enter '%s'", path);
     case SETUP_PIVOT:

@@ -15,6 +15,7 @@ enum setup_action {
     SETUP_LINK,      /* to `source` */
     SETUP_MOUNT,
     SETUP_READ_ONLY, /* of the one mount at `path` */
+    SETUP_DEVICE,    /* the same, as far as a device there can still be written to */
     SETUP_ENTER,     /* changes the working directory */
     SETUP_PIVOT,     /* makes the working directory the root, and lets go of the old one */
     SETUP_COVER,     /* makes it the root, over the old one: quicker, but not for confinement */

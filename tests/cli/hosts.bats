@@ -145,6 +145,7 @@ look = make "look" { file = ./file; } ''
     if chmod 777 \$target || (echo >>\$target); then exit 1; fi
   done
   test ! -e $PWD/file
+  echo >/dev/null
   echo own >index.html; httpd -p 127.0.0.1:8080
   echo \$(id -un) \$(hostname) \$(wget -qO- http://127.0.0.1:8080/) >\$out
 '';
