@@ -101,7 +101,8 @@ rec {
           "." + lib.removePrefix (toString folder) (toString root)
         else
           throw "${toString file} must be in the folder of the lock, or below it";
-      place = path: if here == "." || builtins.match "/.*|[a-z+]+://.*" path != null then path else "${here}/${path}";
+      below = parent: path: if parent == "." || builtins.match "/.*|[a-z+]+://.*" path != null then path else "${parent}/${path}";
+      place = below here;
       project = document.project or { };
       ownName = normalName (project.name or "");
       uv = document.tool.uv or { } // lib.optionalAttrs (builtins.pathExists (root + "/uv.toml")) (readToml (root + "/uv.toml"));
@@ -111,25 +112,28 @@ rec {
         && (document ? project || document ? build-system || document ? tool.poetry || builtins.pathExists (root + "/setup.py"));
 
       matching = patterns: lib.concatMap (matchFolders root) patterns;
-      members = builtins.listToAttrs (
-        map
-          (path: {
-            name = normalName (readToml (root + "/${path}/pyproject.toml")).project.name or path;
-            value = place path;
-          })
-          (
-            lib.filter (
-              path: builtins.pathExists (root + "/${path}/pyproject.toml") && !lib.elem path (matching uv.workspace.exclude or [ ])
-            ) (matching uv.workspace.members or [ ])
-          )
+      memberList = map (path: { inherit path; document = readToml (root + "/${path}/pyproject.toml"); }) (
+        lib.filter (
+          path: builtins.pathExists (root + "/${path}/pyproject.toml") && !lib.elem path (matching uv.workspace.exclude or [ ])
+        ) (matching uv.workspace.members or [ ])
       );
+      members = builtins.listToAttrs (
+        map (member: { name = normalName member.document.project.name or member.path; value = place member.path; }) memberList
+      );
+      # A root that is no project stands for all its members, with their groups and the sources of those.
+      represented = lib.optionals isVirtualWorkspace memberList;
+      sourcesOf =
+        { path, document }:
+        lib.mapAttrs (_: listed: map (source: source // lib.optionalAttrs (source ? path) { path = below path source.path; }) (lib.flatten listed)) (
+          withNormalNames document.tool.uv.sources or { }
+        );
+      sources = withNormalNames uv.sources or { } // lib.mergeAttrsList (map sourcesOf represented);
 
       extraLists = withNormalNames project.optional-dependencies or { };
-      groupLists =
-        let
-          standard = withNormalNames document.dependency-groups or { };
-        in
-        standard // lib.optionalAttrs (uv ? dev-dependencies) { dev = standard.dev or [ ] ++ uv.dev-dependencies; };
+      groupsOf = document: uv: [ (withNormalNames document.dependency-groups or { }) ] ++ lib.optional (uv ? dev-dependencies) { dev = uv.dev-dependencies; };
+      groupLists = builtins.zipAttrsWith (_: lib.concatLists) (
+        groupsOf document uv ++ lib.concatMap (member: groupsOf member.document member.document.tool.uv or { }) represented
+      );
       pick =
         kind: lists: name:
         lists.${name} or (throw "${toString file} has no ${kind} '${name}'; it has: ${toString (lib.attrNames lists)}");
@@ -226,7 +230,7 @@ rec {
             ++ lib.optional (isDynamic && !isVirtualWorkspace) ownRequest
             ++ lib.optionals isVirtualWorkspace (map (path: "-e ${path}") (lib.attrValues members));
           uv = builtins.intersectAttrs uvSettings uv // {
-            sources = lib.mapAttrs choose (removeAttrs (withNormalNames uv.sources or { }) [ ownName ]);
+            sources = lib.mapAttrs choose (removeAttrs sources [ ownName ]);
           };
         };
     };

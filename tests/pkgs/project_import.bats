@@ -123,6 +123,22 @@ serve_private() {
     assert_contains "$output" "the needs of a local package have changed"
 }
 
+@test "a workspace without a project of its own has its members, and their groups" {
+    publish <<<$'pypi backend 1.0\npypi checker 1.0'
+    printf '%s\n' 'tool.uv.workspace.members = ["parts/*"]' 'dependency-groups.dev = ["base-lib"]' >pyproject.toml
+    local name
+    for name in one two; do
+        mkdir -p parts/$name
+        printf '%s\n' 'build-system = { requires = ["backend"], build-backend = "backend" }' \
+            "project.name = '$name'" 'project.version = "1"' >parts/$name/pyproject.toml
+    done
+    printf '%s\n' 'project.dependencies = ["two", "app2"]' 'dependency-groups.dev = ["checker"]' \
+        'tool.uv.sources.two.workspace = true' >>parts/one/pyproject.toml
+    kiln init
+    assert_locked pypi "app2=1.0 base-lib=1.0 checker=1.0 one=1 two=1"
+    assert_equal "$(jq -c '.pypi.packages.two | [.path, .editable]' kiln.lock)" '["parts/two",true]'
+}
+
 @test "a pixi.toml gives environments, tasks and variables, and what kiln cannot honour is named" {
     publish <<<'conda accelerated 1.0 __cuda >=12'
     cat >pixi.toml <<'TOML'
