@@ -100,7 +100,12 @@ serve_private() {
     kiln init --no-pins
     assert_locked pypi "app=1.0 app2=2.0 base-lib=2.0"
 
-    rm kiln* uv.lock pyproject.toml
+    rm kiln*
+    sed -i 's/"app2"/"app 2"/' uv.lock
+    run -1 kiln init
+    assert_contains "$output" "uv.lock: 'app 2' cannot be the name of a package"
+
+    rm uv.lock pyproject.toml
     printf '%s\n' 'lock-version = "1.0"' '[[packages]]' 'name = "base-lib"' 'version = "1.0"' \
         '[[packages]]' 'name = "app2"' 'version = "1.0"' "marker = \"sys_platform == 'win32'\"" >pylock.toml
     kiln init

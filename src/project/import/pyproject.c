@@ -40,6 +40,13 @@ static json_t *commit_of(const char *source)
     return table;
 }
 
+static bool check_name(const char *path, const json_t *package, struct error *error)
+{
+    const char *name = json_text_at(package, "name") ?: "";
+    return requests_name_is_plain(name) ||
+           error_set(error, "%s: '%s' cannot be the name of a package", path, name);
+}
+
 static void add_pin(struct import *import, const json_t *package, json_t *commit)
 {
     AUTO_FREE char *name = request_name(REGISTRY_PYPI, json_text_at(package, "name") ?: "");
@@ -57,6 +64,8 @@ static bool import_uv_lock(struct import *import, const char *path, struct error
         return error_set(error, "%s is not a uv.lock of version 1", path);
     JSON_EACH (package, json_object_get(lock, "package")) {
         const json_t *source = json_object_get(package, "source");
+        if (!check_name(path, package, error))
+            return false;
         AUTO_JSON *commit =
             json_text_at(source, "git") ? commit_of(json_text_at(source, "git")) : NULL;
         if (commit || json_object_get(source, "registry") || json_object_get(source, "url"))
@@ -137,8 +146,8 @@ bool import_pylock(struct import *import, const char *path, bool as_requests, st
     if (!import->requires_python)
         import->requires_python = text_copy(json_text_at(lock, "requires-python"));
     JSON_EACH (package, json_object_get(lock, "packages")) {
-        if (!json_text_at(package, "name"))
-            return error_set(error, "%s: a package has no name", path);
+        if (!check_name(path, package, error))
+            return false;
         if (!json_object_get(package, "directory"))
             add_pin(import, package, json_object_get(package, "vcs"));
         if (as_requests && !request_package(import, folder, lock, package, error))
