@@ -86,6 +86,19 @@ python() {
     assert_equal "$(kiln develop --hermetic -c python -Ic 'import app2, mine; print(app2.version)')" 1.0
 }
 
+@test "a setup.py that needs one of the project's conda packages can be locked and built" {
+    publish <<<'conda part-config 4.2'
+    mkdir part
+    echo 'import setuptools, subprocess
+setuptools.setup(name="part", version=subprocess.check_output("part-config", text=True).strip())' >part/setup.py
+    kiln init --template python
+    run -1 kiln add --pypi ./part
+    assert_contains "$output" "'kiln add' what it lacks"
+    kiln add part-config
+    kiln add --pypi ./part
+    assert_equal "$(kiln develop -c python -c 'from importlib.metadata import *; print(version("part"))')" 4.2
+}
+
 @test "a setup.py alone is a project, and a one-off shell takes wheels" {
     echo 'from setuptools import *; setup(name="old", version="3", py_modules=["old"], install_requires=["app2"])' >setup.py
     touch old.py

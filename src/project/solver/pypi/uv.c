@@ -7,10 +7,12 @@
 #include <inttypes.h>
 
 #include "src/project/project.h"
+#include "src/project/solver/pypi/build_environment.h"
 #include "src/project/solver/pypi/indexes.h"
 #include "src/project/solver/pypi/needs_torch.h"
 #include "src/project/solver/pypi/supplied.h"
 #include "src/project/toml_text.h"
+#include "src/resolve/programs.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
@@ -73,6 +75,7 @@ bool uv_prepare(struct solver_run *run, struct uv *uv, struct error *error)
 void uv_free(struct uv *uv)
 {
     free(uv->folder);
+    free(uv->interpreter);
     json_decref(uv->indexes);
     json_decref(uv->supplied);
     json_decref(uv->builds);
@@ -254,7 +257,8 @@ static bool compile(const struct compilation *compilation, const char *output, b
     AUTO_STRINGS more = {0};
     strings_add_words(&more,
                       SLICE("--color=never --no-python-downloads --system-certs --no-header"));
-    strings_add_owned(&more, uv->target.free_threaded
+    strings_add_owned(&more, uv->interpreter ? text_format("--python=%s", uv->interpreter)
+                             : uv->target.free_threaded
                                  ? text_format("--python=%s/python", run->scratch)
                                  : text_copy("--python=python3"));
     strings_add_owned(&more, text_format("--python-version=%s", uv->python));
@@ -317,6 +321,11 @@ static void take_advice(const struct uv *uv, const char *complaint)
     }
 }
 
+static bool has_failed_build(const char *complaint)
+{
+    return strstr(complaint, "The build backend returned an error");
+}
+
 /* uv can report an index that refuses it as one that lacks the package. */
 static bool check_index_answers(const struct uv *uv, const char *complaint, struct error *error)
 {
@@ -360,10 +369,10 @@ static bool fail_to_solve(const struct uv *uv, const struct solver_output *answe
                           "Python 3.%u has wheels: choose it with 'kiln add python=3.%u', or "
                           "'kiln init --python 3.%u'",
                           advice->python, advice->python, advice->python);
-    if (strstr(complaint, "Failed to build") || strstr(complaint, "Failed to download and build"))
+    if (has_failed_build(complaint))
         return error_hint(error,
-                          "uv runs a source package to learn its needs: take it from conda-forge, "
-                          "choose a Python that has wheels of it ('kiln init --python'), or "
+                          "uv runs a source package to learn its needs: 'kiln add' what it lacks, "
+                          "take it from conda-forge, choose a Python that has wheels of it, or "
                           "state its needs in uv.dependency-metadata");
     if (uv->run->solve->wheels_only && strstr(complaint, "no usable wheels"))
         return error_hint(error, "to build source packages, move to this kiln's package set with "
@@ -376,6 +385,23 @@ static bool compile_both(void *context, size_t task, struct error *error)
     struct compilation *compilation = context;
     return task == 0 ? compile(compilation, "pylock.toml", false, &compilation->pylock, error)
                      : compile(compilation, "solution.txt", true, &compilation->annotated, error);
+}
+
+/* Sets `learned` if solving again can have another result. The project's conda packages come last,
+ * since they must all be downloaded. */
+static bool learn_from_failure(struct uv *uv, const char *complaint, bool *learned,
+                               struct error *error)
+{
+    const struct solve_request *solve = uv->run->solve;
+    if (!needs_torch_learn(uv, complaint, learned, error))
+        return false;
+    if (*learned || uv->interpreter || !has_failed_build(complaint) ||
+        !json_object_get(solve->conda, "python") || !programs_can_use_folders())
+        return true;
+    report(solve->invocation->reporter, REPORT_NOTICE,
+           "a source package did not tell its needs; trying it with the project's conda packages");
+    *learned = true;
+    return build_environment_enter(uv->run, &uv->interpreter, error);
 }
 
 static void make_absolute(const char *folder, json_t *file)
@@ -477,8 +503,8 @@ bool uv_solve(struct uv *uv, struct uv_job job, json_t **solution, struct error 
         return false;
     if (compilation.pylock.status != 0) {
         bool learned = false;
-        return needs_torch_learn(uv, buffer_text(&compilation.pylock.stderr_text), &learned,
-                                 error) &&
+        return learn_from_failure(uv, buffer_text(&compilation.pylock.stderr_text), &learned,
+                                  error) &&
                (learned ? uv_solve(uv, job, solution, error)
                         : fail_to_solve(uv, &compilation.pylock, error));
     }

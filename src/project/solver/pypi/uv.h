@@ -9,9 +9,10 @@ struct uv {
     char *folder;       /* the project's, as uv sees it: without links */
     const char *python; /* the version to solve for */
     struct wheel_target target;
-    json_t *indexes;  /* see indexes.h */
-    json_t *supplied; /* see supplied.h */
-    json_t *builds;   /* the packages for each list of build requirements that has been solved */
+    char *interpreter; /* the project's own, once the solver's has failed to run a source package */
+    json_t *indexes;   /* see indexes.h */
+    json_t *supplied;  /* see supplied.h */
+    json_t *builds;    /* the packages for each list of build requirements that has been solved */
     json_t *needing_torch;  /* see needs_torch.h: by uv's name for each, what is known of it */
     bool builds_with_torch; /* whether uv may install torch to run a package */
     unsigned job_count;
