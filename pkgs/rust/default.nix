@@ -20,7 +20,12 @@ unpackArchives {
     inEnvironment = {
       yieldsTo = "rust";
       members = [
-        { kind = "programs"; name = "rust"; path = linking.toolFolder "rust" { } (parts ++ libraries); programsOf = locked.rust.unpacked; }
+        {
+          kind = "programs";
+          name = "rust";
+          path = linking.toolFolder "rust" { } (parts ++ libraries);
+          programsOf = locked.rust.unpacked;
+        }
       ];
     };
   };

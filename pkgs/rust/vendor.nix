@@ -1,6 +1,6 @@
 # The crates of a Cargo.lock, as a folder that Cargo can build from. Each is a download of its own,
 # pinned by the lock's checksum.
-{ lib, cargo, fetchurl, stdenvNoCC }:
+{ lib, cargo, curl, fetchurl, stdenvNoCC }:
 {
   lockFile ? throw "vendorCrates needs a lockFile",
   lockFileContents ? builtins.readFile lockFile,
@@ -16,31 +16,26 @@ let
     crate:
     let
       name = "${nameOf crate}.crate";
-      sha256 = crate.checksum or (throw "${nameOf crate} comes from ${crate.source}, and only a registry's crates can be vendored; put it in the source, with a [patch] in Cargo.toml");
+      sha256 = crate.checksum or (throw ''
+        ${nameOf crate} comes from ${crate.source}, and only a registry's crates can be vendored.
+        Put it in the source, with a [patch] in Cargo.toml'');
     in
     if extraRegistries ? ${indexOf crate} then
       fetchurl { inherit name sha256; url = "${extraRegistries.${indexOf crate}}/${crate.name}/${crate.version}/download"; }
     else
-      # Cargo knows where a registry keeps its files.
       stdenvNoCC.runCommand name
         {
-          nativeBuildInputs = [ (cargo // { setupHook = ""; }) ];
-          crate = "${crate.name}@${crate.version}";
-          index = indexOf crate;
+          nativeBuildInputs = [ (cargo // { setupHook = ""; }) curl ];
+          inherit (crate) version;
+          crate = crate.name;
+          index = lib.optionalString (!isDefault (indexOf crate)) (indexOf crate);
           dontFixup = true;
           outputHash = sha256;
           outputHashAlgo = "sha256";
           outputHashMode = "flat";
           impureEnvVars = [ "KILN_CARGO_INDEX" ] ++ lib.proxyVariables;
         }
-        ''
-          export CARGO_HOME=$PWD/home
-          authorities=/etc/ssl/certs/ca-certificates.crt
-          [[ ! -e $authorities ]] || export CARGO_HTTP_CAINFO=$authorities
-          ${lib.optionalString (isDefault (indexOf crate)) "index=$KILN_CARGO_INDEX"}
-          cargo info --quiet ''${index:+--index "$index"} "$crate" >/dev/null
-          cp home/registry/cache/*/*.crate "$out"
-        '';
+        "source ${./download.bash}";
   isDefault = index: builtins.match ".*/rust-lang/[^/]*-index" index != null;
 
   replacement =
@@ -52,7 +47,9 @@ stdenvNoCC.runCommand "cargo-vendor"
   {
     crates = lib.concatMap (crate: [ (nameOf crate) (download crate) crate.checksum ]) crates;
     # Cargo takes a relative folder to start above its home.
-    settings = lib.concatLines (map replacement (lib.unique (map indexOf crates)) ++ [ "[source.vendored]" ''directory = "vendor"'' ]);
+    settings = lib.concatLines (
+      map replacement (lib.unique (map indexOf crates)) ++ [ "[source.vendored]" ''directory = "vendor"'' ]
+    );
     dontFixup = true;
   }
   ''
