@@ -53,7 +53,10 @@ let
 
       glibc = callPackage ./toolchains/gcc/glibc.nix { };
       gcc = callPackage ./toolchains/gcc { inherit gccVersion; };
-      gfortran = self.gcc.override { fortran = true; };
+      gfortran = self.gcc.override { fortran = true; } // {
+        # nixpkgs' name for its run-time library.
+        cc = lib.withOutputNames self.lockedTools.libgfortran5;
+      };
       cuda = lib.selectRelease "CUDA" cudaVersion (lib.callWith self ./toolchains/cuda);
       cudaFromManifest = lib.callWith self ./toolchains/cuda/redist.nix;
       lockedCuda = lib.callWith self ./toolchains/cuda/locked.nix;

@@ -5,7 +5,7 @@ let
   locked = (loadLock ./locks/libraries.lock).conda;
 
   # conda-forge splits some libraries, where a recipe expects headers, libraries and programs in one path.
-  joined = name: locked.${name} // { inherit (composePrefix locked.${name}.name [ locked.${name} ]) outPath drvPath; };
+  joined = name: locked.${name} // { inherit (composePrefix locked.${name}.name [ locked.${name} ]) outPath drvPath out; };
   openblas = joined "blas-devel" // { isILP64 = false; implementation = "openblas"; provider = openblas; };
   mpi = locked.openmpi // {
     environment = {

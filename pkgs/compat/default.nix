@@ -11,6 +11,12 @@ import ./fetchers.nix lib pkgs
   { python3 = pythonFor pkgs.python; }
   // lib.listToAttrs (map (minor: lib.nameValuePair "python3${minor}" (pythonFor pkgs.python."3.${minor}")) [ "10" "11" "12" "13" ])
 )
+// lib.listToAttrs (
+  map (version: lib.nameValuePair "cudaPackages_${lib.replaceString "." "_" version}" (gpu.cudaPackagesFor version))
+    (lib.splitString " " "12 12.2 12.4 12.6 12.8 12.9 13 13.0 13.1 13.2")
+)
+# Recipes ask for these, and use them only on macOS.
+// lib.genAttrs [ "apple-sdk" "cctools" "darwin" "fixDarwinDylibNames" ] (_: null)
 // {
   autoreconfHook = pkgs.autoreconf;
   bashInteractive = pkgs.bash;
@@ -23,7 +29,6 @@ import ./fetchers.nix lib pkgs
   libiconv = null;
   libintl = null;
   cudaPackages = gpu.cudaPackagesOf pkgs.cuda;
-  cudaPackages_12 = gpu.cudaPackagesOf (if lib.major pkgs.cuda.version == "12" then pkgs.cuda else pkgs.cuda."12.4");
   fftwFloat = pkgs.fftw;
   fftwSinglePrec = pkgs.fftw;
   gnugrep = pkgs.grep;
@@ -32,6 +37,10 @@ import ./fetchers.nix lib pkgs
   gnupatch = pkgs.patch;
   gnused = pkgs.sed;
   gnutar = pkgs.tar;
+  hdf5-cpp = pkgs.hdf5;
+  hdf5-fortran = pkgs.hdf5;
+  # GCC has an OpenMP of its own.
+  llvmPackages = { inherit (pkgs) lld llvm mlir; openmp = null; };
   libjpeg = pkgs.libjpeg_turbo;
   openblas = pkgs.blas;
   openmpi = pkgs.mpi;

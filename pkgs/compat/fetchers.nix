@@ -3,7 +3,14 @@ lib: pkgs:
 let
   # Downloads `url` to $downloadedFile, and runs a script whose result has a known hash.
   download =
-    { name, url, mode, hash ? arguments.sha256 or (throw "the download of ${url} needs a hash"), nativeBuildInputs ? [ ], ... }@arguments:
+    {
+      name,
+      url,
+      mode,
+      hash ? arguments.sha256 or (throw "the download of ${url} needs a hash"),
+      nativeBuildInputs ? [ ],
+      ...
+    }@arguments:
     script:
     pkgs.stdenvNoCC.runCommand name
       {
@@ -24,7 +31,7 @@ let
       '';
 
   fromForge =
-    urlOf:
+    host: archiveOf:
     {
       owner,
       repo,
@@ -33,11 +40,16 @@ let
       fetchSubmodules ? false,
       ...
     }@arguments:
-    assert lib.assertMsg (!fetchSubmodules) "an archive of ${repo} has no submodules; fetch each one, and copy it in postUnpack";
-    pkgs.fetchzip (
-      removeAttrs arguments [ "owner" "repo" "tag" "rev" "fetchSubmodules" "domain" "githubBase" ]
-      // { url = urlOf (arguments // { inherit rev; }); passthru = { inherit owner repo rev tag; }; }
-    );
+    let
+      site = "https://${arguments.domain or arguments.githubBase or host}";
+      others = removeAttrs arguments [ "owner" "repo" "tag" "rev" "fetchSubmodules" "domain" "githubBase" ];
+      passthru = { inherit owner repo rev tag; };
+    in
+    # An archive has no submodules.
+    if fetchSubmodules then
+      passthru // pkgs.fetchgit (others // { inherit rev; name = others.name or "source"; url = "${site}/${owner}/${repo}.git"; })
+    else
+      pkgs.fetchzip (others // { inherit passthru; url = site + archiveOf "${owner}/${repo}" rev; });
 in
 {
   fetchPypi =
@@ -62,7 +74,17 @@ in
     };
 
   fetchzip =
-    { url, name ? "source", stripRoot ? true, postFetch ? "", extension ? "", hash ? null, sha256 ? hash, passthru ? { } }@arguments:
+    {
+      url,
+      name ? "source",
+      stripRoot ? true,
+      postFetch ? "",
+      # The file's first bytes tell its format.
+      extension ? "",
+      hash ? throw "the download of ${url} needs a hash",
+      sha256 ? hash,
+      passthru ? { },
+    }@arguments:
     # Only kiln itself knows the machine's mirrors, and sees its files.
     if builtins.match "(mirror|file):.*" url != null then
       assert lib.assertMsg (stripRoot && postFetch == "") "for ${url}, use fetchurl: fetchzip can only unpack it as it is";
@@ -70,7 +92,10 @@ in
     else
       download (arguments // { inherit name; mode = "recursive"; nativeBuildInputs = [ pkgs.unzip pkgs.zstd ]; }) ''
         mkdir tree && cd tree
-        if [[ $(head -c 2 "$downloadedFile" | tr -d '\0') == PK ]]; then unzip -qq "$downloadedFile"; else tar -xf "$downloadedFile"; fi
+        case $(head -c 2 "$downloadedFile" | tr -d '\0') in
+          PK) unzip -qq "$downloadedFile" ;;
+          *) tar -xf "$downloadedFile" ;;
+        esac
         chmod -R u+w .
         top=${if stripRoot then "$(ls -A)" else "."}
         [[ -d $top ]] || fail "$url does not hold one folder" 'Set stripRoot = false.'
@@ -78,9 +103,31 @@ in
         ${postFetch}
       '';
 
-  fetchFromGitHub = fromForge (at: "https://${at.githubBase or "github.com"}/${at.owner}/${at.repo}/archive/${at.rev}.tar.gz");
-  fetchFromGitLab = fromForge (
-    at: "https://${at.domain or "gitlab.com"}/api/v4/projects/${lib.replaceString "/" "%2F" "${at.owner}/${at.repo}"}/repository/archive.tar.gz?sha=${at.rev}"
+  # It runs during evaluation, with the user's own Git and credentials.
+  fetchgit =
+    {
+      url,
+      tag ? throw "the source at ${url} needs a rev or a tag",
+      rev ? "refs/tags/${tag}",
+      name ? "source",
+      hash ? throw "the source at ${url} needs a hash",
+      sha256 ? hash,
+      fetchSubmodules ? true,
+    }:
+    let
+      narHash = builtins.convertHash { hash = if sha256 == "" then lib.fakeHash else sha256; hashAlgo = "sha256"; toHashFormat = "sri"; };
+      commit =
+        if builtins.match "[0-9a-f]{40}" rev != null then
+          { inherit rev; allRefs = true; }
+        else
+          { ref = if lib.hasPrefix "refs/" rev then rev else "refs/tags/${rev}"; };
+      tree = builtins.fetchGit (commit // { inherit name narHash url; exportIgnore = false; submodules = fetchSubmodules; });
+    in
+    { inherit name rev url; inherit (tree) outPath; };
+
+  fetchFromGitHub = fromForge "github.com" (project: rev: "/${project}/archive/${rev}.tar.gz");
+  fetchFromGitLab = fromForge "gitlab.com" (
+    project: rev: "/api/v4/projects/${lib.replaceString "/" "%2F" project}/repository/archive.tar.gz?sha=${rev}"
   );
 
   fetchpatch =
@@ -100,7 +147,7 @@ in
       LC_ALL=C gawk -f ${./normalise-patch.awk} ${lib.escapeShellArgs (lib.concatMap (setting: [ "-v" setting ]) [
         "includes=${toString includes}" "excludes=${toString excludes}" "strip=${toString stripLen}"
         "prefix=${extraPrefix}" "revert=${toString revert}"
-      ])} "$downloadedFile" >"$out" || fail "$url holds no changes to the chosen files"
+      ])} "$downloadedFile" >"$out"
     '';
   fetchpatch2 = pkgs.fetchpatch;
 }

@@ -5,9 +5,9 @@ let
   numbers = map (lib.removePrefix "sm_") (targetsOf "nvidia");
   capabilities = map (number: lib.concatStringsSep "." (builtins.match "([0-9]+)([0-9][a-z]?)" number)) numbers;
   gencode = map (number: "-gencode=arch=compute_${number},code=sm_${number}") numbers;
-  withoutReleases = toolchain: removeAttrs toolchain (lib.filter (name: builtins.match "[0-9].*|recurseForDerivations|version" name != null) (lib.attrNames toolchain));
+  withoutReleases = lib.filterAttrs (name: _: builtins.match "[0-9].*|check|components|override|recurse.*|version" name == null);
 in
-{
+rec {
   # A recipe that can do either way builds for the GPUs that the package set names.
   config = {
     allowAliases = true;
@@ -17,11 +17,21 @@ in
     rocmSupport = targetsOf "amd" != [ ];
   };
 
+  # The set's own release if that fits, else the newest that does.
+  cudaPackagesFor =
+    version:
+    let
+      releases = lib.filterAttrs (name: _: builtins.match "[0-9].*" name != null) pkgs.cuda;
+    in
+    cudaPackagesOf (if lib.satisfies pkgs.cuda.version version then pkgs.cuda else lib.selectVersion "CUDA" version releases);
+
   cudaPackagesOf =
     cuda:
     let
       parts = lib.mapAttrs (_: lib.withOutputNames) (withoutReleases cuda);
-      libraries = lib.attrValues (builtins.intersectAttrs (lib.genAttrs [ "cudart" "cublas" "cufft" "curand" "cusolver" "cusparse" "nvrtc" ] lib.id) cuda);
+      libraries = lib.concatMap (name: builtins.catAttrs name [ cuda ]) [
+        "cudart" "cublas" "cufft" "curand" "cusolver" "cusparse" "nvrtc"
+      ];
     in
     # NVIDIA calls some parts cuda_NAME, and others libNAME.
     lib.concatMapAttrs (name: part: lib.genAttrs [ name "cuda_${name}" "lib${name}" ] (_: part)) parts
@@ -31,7 +41,12 @@ in
       cuda_nvml_dev = parts.nvml;
       cudatoolkit =
         lib.withOutputNames (pkgs.composePrefix "cudatoolkit-${cuda.version}" ([ cuda.nvcc ] ++ libraries))
-        // { inherit (cuda) version; buildOnly = true; propagatedNativeBuildInputs = [ cuda.nvcc ]; propagatedBuildInputs = libraries; };
+        // {
+          inherit (cuda) version;
+          buildOnly = true;
+          propagatedNativeBuildInputs = [ cuda.nvcc ];
+          propagatedBuildInputs = libraries;
+        };
       cudaMajorMinorVersion = lib.majorMinor cuda.version;
       cudaMajorVersion = lib.major cuda.version;
       cudaAtLeast = lib.versionAtLeast cuda.version;

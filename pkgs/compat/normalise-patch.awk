@@ -16,13 +16,22 @@ function renamed(path, side,    count) {
   return side "/" prefix path
 }
 
-old > 0 || new > 0 || /^\\/ {
+function refuse(reason) {
+  print "error: the patch " reason > "/dev/stderr"
+  refused = 1
+  exit 1
+}
+
+old > 0 || new > 0 || file && /^\\ / {
   sign = substr($0, 1, 1)
   if (sign != "+" && sign != "\\") old--
   if (sign != "-" && sign != "\\") new--
   if (revert && sign ~ /[-+]/) $0 = (sign == "+" ? "-" : "+") substr($0, 2)
   changes[file] = changes[file] $0 "\n"
   next
+}
+/^(rename|copy) from |^GIT binary patch/ {
+  refuse("renames or copies a file, or changes a binary one, which hunks cannot say; use fetchurl")
 }
 /^--- / { from = substr($0, 5) }
 /^\+\+\+ / {
@@ -36,8 +45,9 @@ match($0, /^@@ -([0-9]+(,([0-9]+))?) \+([0-9]+(,([0-9]+))?) @@/, part) {
   changes[file] = changes[file] "@@ -" part[revert ? 4 : 1] " +" part[revert ? 1 : 4] " @@\n"
 }
 END {
+  if (refused) exit 1
   PROCINFO["sorted_in"] = "@ind_str_asc"
   for (file in changes)
     if ((!includes || matches(file, includes)) && !matches(file, excludes)) { printf "%s", changes[file]; found = 1 }
-  exit !found
+  if (!found) refuse("holds no changes to the chosen files")
 }

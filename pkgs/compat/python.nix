@@ -2,6 +2,7 @@
 lib: pkgs: python:
 let
   pythonVersion = lib.majorMinor python.version;
+  quoteIfNeeded = word: if builtins.match "[^[:space:]'\"\\]*" word == null then lib.escapeShellArg word else word;
 
   translate =
     recipe:
@@ -19,15 +20,15 @@ let
       buildSystem = recipe.build-system or [ ] ++ [ packages.setuptools ];
       dependencies = lib.remove null (lib.flatten [ recipe.dependencies or [ ] recipe.pythonPath or [ ] ]) ++ propagated.right;
       buildInputs = recipe.buildInputs or [ ] ++ propagated.wrong;
-      configSettings =
-        lib.optionalAttrs (recipe ? cmakeFlags) { "cmake.args" = recipe.cmakeFlags; }
-        // lib.optionalAttrs (recipe ? mesonFlags) { setup-args = recipe.mesonFlags; };
+      configSettings = lib.optionalAttrs (recipe ? mesonFlags) { setup-args = recipe.mesonFlags; };
       # The package set has one version of each tool, whichever the project asks for.
       pypaBuildFlags = [ "--skip-dependency-check" ] ++ recipe.pypaBuildFlags or [ ];
       doCheck = recipe.doCheck or true;
       mayLackTests = true;
       passthru = { optional-dependencies = recipe.optional-dependencies or { }; } // recipe.passthru or { };
     }
+    # Both scikit-builds read this, and so does many a setup.py that runs CMake itself.
+    // lib.optionalAttrs (recipe ? cmakeFlags) { CMAKE_ARGS = map quoteIfNeeded (lib.flatten recipe.cmakeFlags); }
     // lib.optionalAttrs (recipe.format or null == "wheel") {
       dontUnpack = true;
       buildPhase = ''install -D "$src" "built-wheel/$(stripHash "$src")"'';
@@ -69,7 +70,9 @@ let
     isPyPy = false;
     pytestCheckHook = python.packages.pytest;
     unittestCheckHook = pkgs.setupHookPackage "unittest-check" {
-      setupHook = ''checkPhase=''${checkPhase:-'python -m unittest discover "''${unittestFlags[@]}" "''${unittestFlagsArray[@]}"'}'';
+      setupHook = ''
+        checkPhase=''${checkPhase:-'python -m unittest discover "''${unittestFlags[@]}" "''${unittestFlagsArray[@]}"'}
+      '';
     };
   };
 

@@ -9,7 +9,8 @@ lib: pkgs: rec {
   hasPkgConfigModules =
     { package, moduleNames ? package.meta.pkgConfigModules, versionCheck ? false, version ? package.version }:
     pkgs.runTest "${package.name}-pkg-config" { nativeBuildInputs = [ pkgs.pkg-config ]; buildInputs = [ package ]; } ''
-      pkg-config --print-errors ${if versionCheck then "--exact-version=${version}" else "--exists"} ${lib.escapeShellArgs moduleNames}
+      pkg-config --print-errors ${if versionCheck then "--exact-version=${version}" else "--exists"} \
+        ${lib.escapeShellArgs moduleNames}
     '';
   testMetaPkgConfig = package: hasPkgConfigModules { inherit package; };
 }

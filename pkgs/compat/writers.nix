@@ -6,7 +6,8 @@ let
   inBin = name: { destination = "/bin/${name}"; meta.mainProgram = name; };
   shellScript =
     options: name: text:
-    write (options // { executable = true; checkPhase = ''bash -n -O extglob "$target"''; }) name "#!${pkgs.runtimeShell}\n${text}\n";
+    write (options // { executable = true; checkPhase = ''bash -n -O extglob "$target"''; }) name
+      "#!${pkgs.runtimeShell}\n${text}\n";
 in
 {
   runCommandCC = pkgs.runCommand;
@@ -37,8 +38,11 @@ in
 
   replaceVars =
     file: values:
-    run (baseNameOf (toString file)) { } ''
-      substitute ${file} "$out" ${lib.escapeShellArgs (lib.flatten (lib.mapAttrsToList (name: value: [ "--replace-fail" "@${name}@" (if builtins.isPath value then "${value}" else value) ]) values))}
+    let
+      rule = name: value: [ "--replace-fail" "@${name}@" (if builtins.isPath value then "${value}" else value) ];
+    in
+    run (builtins.unsafeDiscardStringContext (baseNameOf (toString file))) { } ''
+      substitute ${file} "$out" ${lib.escapeShellArgs (lib.concatLists (lib.mapAttrsToList rule values))}
     '';
 
   # Of two files with one name, the first stays.

@@ -49,11 +49,12 @@ lib: rec {
       missing = lib.filter (name: !wanted.${name}) (lib.attrNames (removeAttrs wanted (lib.attrNames given)));
       first = builtins.head missing;
       position = builtins.unsafeGetAttrPos first wanted;
+      place = lib.optionalString (position != null) "${position.file}:${toString position.line}: ";
     in
     if missing == [ ] then
       makeOverridable function given
     else
       throw ''
-        ${lib.optionalString (position != null) "${position.file}:${toString position.line}: "}the package set has no ${lib.concatStringsSep ", " missing}.
+        ${place}the package set has no ${lib.concatStringsSep ", " missing}.
         Give callPackage each one. After `kiln add ${first}`, that is { ${first} = locked.conda.${first}; }'';
 }

@@ -42,10 +42,12 @@ let
         propagatedBuildInputs = "dependencies";
       };
       misplaced = lib.attrNames (builtins.intersectAttrs replaced arguments);
+      first = builtins.head misplaced;
+      packagesIn = mistakes.packagesIn "python.buildPackage" (arguments // { inherit buildSystem; });
     in
     assert
       misplaced == [ ]
-      || mistakes.refuse arguments (builtins.head misplaced) "python.buildPackage does not take ${builtins.head misplaced}; use ${replaced.${builtins.head misplaced}}";
+      || mistakes.refuse arguments first "python.buildPackage does not take ${first}; use ${replaced.${first}}";
     removeAttrs arguments [
       "buildSystem"
       "configSettings"
@@ -59,7 +61,7 @@ let
         "dist"
       ];
       nativeBuildInputs =
-        lib.concatMap (mistakes.packagesIn "python.buildPackage" (arguments // { inherit buildSystem; })) [ "nativeBuildInputs" "buildSystem" "dependencies" ]
+        lib.concatMap packagesIn [ "nativeBuildInputs" "buildSystem" "dependencies" ]
         ++ [
           python.packages.installer
           python.packages.wheel

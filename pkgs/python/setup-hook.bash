@@ -25,7 +25,8 @@ buildPhase() {
   collectFlags pypaBuild # It reads pypaBuildFlags.
   [[ ! ${maturinBuildFlags[*]} ]] || flags+=("-Cmaturin.build-args=${maturinBuildFlags[*]}")
   # meson-python and scikit-build-core would choose a random folder, whose name compilers record.
-  [[ ${configSettingFlags[*]} == *build-dir=* ]] || ! grep -qs '^build-backend.*mesonpy' pyproject.toml || flags+=(-Cbuild-dir=build)
+  [[ ${configSettingFlags[*]} == *build-dir=* ]] || ! grep -qs '^build-backend.*mesonpy' pyproject.toml ||
+    flags+=(-Cbuild-dir=build)
   SKBUILD_BUILD_DIR=${SKBUILD_BUILD_DIR:-$PWD/build} CMAKE_BUILD_PARALLEL_LEVEL=${NIX_BUILD_CORES:-1} \
     python -m build --wheel --no-isolation --outdir built-wheel "${configSettingFlags[@]}" "${flags[@]}"
 }

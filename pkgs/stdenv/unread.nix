@@ -19,8 +19,9 @@ let
     name:
     let
       word = lib.toLower name;
+      without = at: builtins.substring 0 at word + builtins.substring (at + 1) (-1) word;
     in
-    [ word ] ++ builtins.genList (at: builtins.substring 0 at word + builtins.substring (at + 1) (-1) word) (builtins.stringLength word);
+    [ word ] ++ builtins.genList without (builtins.stringLength word);
   resembling =
     key:
     let
@@ -37,7 +38,8 @@ let
   mentions = key: text: builtins.length (builtins.split "(^|[^A-Za-z0-9_])${lib.escapeRegex key}($|[^A-Za-z0-9_])" text) / 2;
   # What another file reads cannot be known before the build.
   sourcesFile = text: builtins.length (builtins.split "(^|[\n;&]) *(source|[.]) +[^ ]" text) > 1;
-  textOfHook = hook: if builtins.isPath hook then builtins.readFile hook else if builtins.isString hook then hook else "source ${hook}";
+  textOfHook =
+    hook: if builtins.isPath hook then builtins.readFile hook else if builtins.isString hook then hook else "source ${hook}";
 in
 {
   name,
@@ -48,7 +50,7 @@ in
 let
   running = map (lib.removeSuffix "Phase") attributes.phases or vocabulary.phases;
   idle = lib.optionals (attributes ? phases) (lib.concatMap vocabulary.commandsOf (lib.subtractLists running vocabulary.phases));
-  ownPhases = lib.concatLists (lib.filter builtins.isList (lib.attrValues (builtins.intersectAttrs vocabulary.phaseLists attributes)));
+  ownPhases = lib.remove null (lib.flatten (lib.attrValues (builtins.intersectAttrs vocabulary.phaseLists attributes)));
   read = lib.concatMap (phase: [ phase ] ++ vocabulary.commandsOf (lib.removeSuffix "Phase" phase)) ownPhases;
   unknown = lib.attrNames (removeAttrs attributes (lib.attrNames vocabulary.all ++ read));
 

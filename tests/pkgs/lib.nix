@@ -30,6 +30,7 @@ let
       [ (lib.cmakeBool "A" true) (lib.mesonEnable "b" false) (lib.enableFeature false "c") (lib.withFeatureAs true "d" "e") ]
       [ "-DA:BOOL=TRUE" "-Db=disabled" "--disable-c" "--with-d=e" ]
     ];
+    cudaByName = [ (map (set: set.cudaMajorMinorVersion) (with pkgs; [ cudaPackages_12 cudaPackages_13_0 ])) [ "12.4" "13.0" ] ];
     searchPath = [ (lib.makeBinPath [ "/a" null { outPath = "/b"; outputs = [ "out" "bin" ]; bin = "/c"; } ]) "/a/bin:/c/bin" ];
     licences = [ (saxpy.overrideAttrs { meta.license = with lib.licenses; [ mit gpl2Plus ]; }).meta.license "MIT AND GPL-2.0-or-later" ];
     lists = [ [ (lib.take 5 [ 1 ]) (lib.drop 5 [ 1 ]) (lib.range 2 1) (lib.intersperse 0 [ 1 2 ]) ] [ [ 1 ] [ ] [ ] [ 1 0 2 ] ] ];

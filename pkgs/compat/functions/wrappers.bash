@@ -35,7 +35,8 @@ makeWrapper() {
     lines+=${line:+$line$'\n'}
   done
   mkdir -p "$(dirname "$wrapper")"
-  printf '#!%s\n%sexec%s %q%s "$@"%s\n' "$builder" "$lines" "$argv0" "$(realpath --no-symlinks "$program")" "$before" "$after" >"$wrapper"
+  program=$(realpath --no-symlinks "$program")
+  printf '#!%s\n%sexec%s %q%s "$@"%s\n' "$builder" "$lines" "$argv0" "$program" "$before" "$after" >"$wrapper"
   chmod +x "$wrapper"
 }
 

@@ -31,6 +31,9 @@ lib: with builtins; rec {
     if path == [ ] then set else if set ? ${head path} then attrByPath (tail path) otherwise set.${head path} else otherwise;
   recursiveUpdate =
     old: new:
-    old // mapAttrs (name: value: if isAttrs value && isAttrs (old.${name} or null) then recursiveUpdate old.${name} value else value) new;
+    old
+    // mapAttrs (
+      name: value: if isAttrs value && isAttrs (old.${name} or null) then recursiveUpdate old.${name} value else value
+    ) new;
   recurseIntoAttrs = set: set // { recurseForDerivations = true; };
 }

@@ -24,7 +24,8 @@ mergeInto() {
     done < <(find "$1" -mindepth 1 -maxdepth 1 -printf '%f\0' | sort -z)
     rmdir "$1"
   else
-    [[ ! -e $2 ]] || cmp -s "$1" "$2" || fail "$1 belongs in another output, but a different $2 is there" 'Install only one of them.'
+    [[ ! -e $2 ]] || cmp -s "$1" "$2" ||
+      fail "$1 belongs in another output, but a different $2 is there" 'Install only one of them.'
     mkdir -p "${2%/*}"
     mv -T "$1" "$2"
   fi

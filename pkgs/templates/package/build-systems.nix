@@ -25,8 +25,10 @@ in
     languages = lib.drop 1 (words project) ++ words (calls "enable_language" cmake)
       ++ lib.optional (lib.elem "CUDAToolkit" libraries) "cuda" ++ lib.optional (lib.elem "hip" libraries) "hip";
     programs = firstWords (calls "add_executable" cmake);
-    libraries = firstWords (calls "find_package" cmake) ++ lib.concatMap (call: lib.drop 1 (words [ call ])) (calls "pkg_check_modules" cmake);
-    lines = installUnless (calls "install" cmake != [ ]);
+    libraries =
+      firstWords (calls "find_package" cmake)
+      ++ lib.concatMap (call: lib.drop 1 (words [ call ])) (calls "pkg_check_modules" cmake);
+    lines = installUnless (find "(install|INSTALL)[A-Za-z_]*${space}[(]" cmake != [ ]);
   }
   rec {
     name = "Meson";
@@ -48,8 +50,10 @@ in
     versions = lib.filter builtins.isString [ cargo.package.version or null cargo.workspace.package.version or null ];
     programs = builtins.catAttrs "name" cargo.bin or [ ];
     lines =
-      # `cargo generate-lockfile` writes it, and a project without dependencies can do without.
-      lib.optional (has "Cargo.lock" || cargo.dependencies or { } != { }) "cargoDeps = pkgs.vendorCrates { lockFile = ./Cargo.lock; };"
+      lib.optional (has "Cargo.lock" || cargo.dependencies or { } != { }) (
+        "cargoDeps = pkgs.vendorCrates { lockFile = ./Cargo.lock; };"
+        + lib.optionalString (!has "Cargo.lock") " # `cargo generate-lockfile` writes it."
+      )
       ++ lib.optional (has "src/lib.rs" && !has "src/main.rs" && !has "src/bin" && !cargo ? bin && !cargo ? lib.crate-type)
         ''installPhase = "install -Dt $out/lib target/release/*.rlib";''
       ++ lib.optional (has "Makefile") ''buildSystemName = "cargo";'';
@@ -62,11 +66,11 @@ in
     project = lib.concatMap (lib.splitString ",") (calls "ac_init" autoconf);
     names = firstWords (lib.take 1 project);
     versions = firstWords (lib.drop 1 project);
-    languages = lib.optional (find "(AC_PROG_F(C|77))" autoconf != [ ]) "fortran";
+    languages = lib.optional (find "AC_(PROG_)?F(C|77)" autoconf != [ ]) "fortran";
     programs = words (find "(^|\n)bin_PROGRAMS${space}[+]?=([^\n$]*)" (textOf "Makefile[.]am"));
     libraries =
       firstWords (calls "ac_check_lib" autoconf)
-      ++ words (lib.concatMap (find "^[^,]*,([^,]*)") (calls "pkg_check_modules" autoconf))
+      ++ words (lib.concatMap (find "^[^,]*,([^,]*)") (calls "pkg_check_modules" autoconf ++ calls "ac_search_libs" autoconf))
       ++ find "A[C]?X_(BLAS|LAPACK|MPI|BOOST)" autoconf;
     lines = [ ];
   }
