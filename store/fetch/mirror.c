@@ -310,7 +310,7 @@ static void add_snapshots(const struct mirrors *mirrors, const char *name, const
     if (!dated.count || (is_configured(mirrors, name) && !strings_contain(addresses, *dated.items)))
         return;
     struct tm moment = {0};
-    char next_day[sizeof "20250520T000000Z"];
+    char next_day[SNAPSHOT_SIZE];
     if (strptime(snapshot, SNAPSHOT_FORMAT, &moment) &&
         gmtime_r(&(time_t){timegm(&moment) + 24L * 60 * 60}, &moment) &&
         strftime(next_day, sizeof next_day, SNAPSHOT_FORMAT, &moment))

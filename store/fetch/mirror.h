@@ -17,6 +17,7 @@
 
 /* How Debian's snapshot service writes a moment, for strftime. */
 #define SNAPSHOT_FORMAT "%Y%m%dT%H%M%SZ"
+enum { SNAPSHOT_SIZE = sizeof "20250520T000000Z" };
 
 struct mirrors;
 

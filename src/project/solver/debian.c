@@ -1,13 +1,14 @@
 /* Debian, through apt, on a system that has nothing installed. A suite has one version of each
  * package, so there is nothing to prefer: the solution is the suite as it is today. */
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/file.h>
+#include <time.h>
 
 #include "src/project/solver/solver_run.h"
 #include "store/fetch/host_config/host_config.h"
+#include "store/fetch/mirror.h"
 #include "store/fetch/url.h"
 #include "store/util/file.h"
+#include "store/util/lock_wait.h"
 #include "store/util/map.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
@@ -182,12 +183,9 @@ static bool update_indexes(struct solver_run *run, int *guard, struct error *err
         return error_hint(error, "write a code name, as in debianSuite = \"trixie\";");
     }
     AUTO_FREE char *lock_file = path_join(run->cache, "lock");
-    if (!file_open(AT_FDCWD, lock_file, O_RDWR | O_CREAT, guard, error))
+    if (!file_open(AT_FDCWD, lock_file, O_RDWR | O_CREAT, guard, error) ||
+        !lock_wait_for_file(*guard, lock_file, run->solve->invocation->reporter, error))
         return false;
-    if (flock(*guard, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        report(run->solve->invocation->reporter, REPORT_NOTICE, "waiting for another kiln's apt");
-    if (flock(*guard, LOCK_EX) != 0)
-        return error_system(error, "cannot lock '%s'", lock_file);
     AUTO_SOLVER_OUTPUT update = {0};
     if (!configure(run, suite, error) ||
         (!run->solve->invocation->settings.fetch.offline &&
@@ -222,12 +220,39 @@ bool list_debian(struct solver_run *run, const struct strings *names, json_t *ve
            solver_run_unreachable(run, buffer_slice(&found.stderr_text), error);
 }
 
+/* A mirror may be months behind, so only its Release file knows when Debian had these packages. */
+static bool read_release_date(const struct solver_run *run, struct error *error)
+{
+    enum { RELEASE_LIMIT = 64 << 20 };
+    AUTO_FREE char *lists =
+        text_format("%s/%s/lists", run->cache, json_text_at(run->solve->input, "suite"));
+    AUTO_STRINGS names = {0};
+    if (!directory_list(AT_FDCWD, lists, &names, error))
+        return false;
+    VECTOR_EACH (name, &names) {
+        AUTO_FREE char *path = path_join(lists, *name);
+        AUTO_BUFFER release = {0};
+        if (text_ends_with(*name, "Release") &&
+            !file_read(AT_FDCWD, path, RELEASE_LIMIT, &release, error))
+            return false;
+        struct slice rest = buffer_slice(&release), line;
+        while (slice_next_line(&rest, &line)) {
+            struct tm date = {0};
+            if (slice_skip_prefix(&line, "Date:") &&
+                strptime(line.data, " %a, %d %b %Y %H:%M:%S", &date))
+                strftime(run->solve->date, SNAPSHOT_SIZE, SNAPSHOT_FORMAT, &date);
+        }
+    }
+    return true;
+}
+
 bool solve_debian(struct solver_run *run, json_t *packages, struct error *error)
 {
     AUTO_CLOSE int guard = -1;
     AUTO_SOLVER_OUTPUT show = {0};
     AUTO_STRINGS choices = {0};
-    if (!update_indexes(run, &guard, error) || !choose(run, &choices, error) ||
+    if (!update_indexes(run, &guard, error) || !read_release_date(run, error) ||
+        !choose(run, &choices, error) ||
         !solver_run_program(run, (const char *[]){"apt-cache", "show", NULL}, &choices, &show,
                             error))
         return false;

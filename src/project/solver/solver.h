@@ -29,7 +29,7 @@ struct solve_request {
     const char *environment;
     const char *folder;     /* the project's */
     const json_t *input;    /* a section as in doc/lock.md, without packages but with credentials */
-    const char *date;       /* now, as Debian's snapshot service writes it */
+    char *date;             /* a snapshot's: now, which solving for Debian makes its Release's */
     json_t *previous;       /* packages to keep where they still fit; may be NULL */
     struct strings updated; /* the set of those that need not be kept */
     json_t *conda;          /* the packages of the conda section; may be NULL */
