@@ -8,8 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from email.parser import Parser
-from email.policy import compat32
+from email.parser import HeaderParser
 from pathlib import Path
 
 from elftools.elf.elffile import ELFFile
@@ -61,7 +60,7 @@ def pinned(requirement: str, pins: dict[str, str]) -> str:
 def relabel(tree: Path, plan: dict) -> None:
     """Adds the version's suffix, completes the requirements, and records the revision."""
     info = only(tree, "*.dist-info")
-    metadata = Parser().parsestr((info / "METADATA").read_text(encoding="utf-8"))
+    metadata = HeaderParser().parsestr((info / "METADATA").read_text(encoding="utf-8"))
     declared = metadata["Version"]
     try:
         version = str(Version(plan["version"] + plan["versionSuffix"]))
@@ -74,7 +73,9 @@ def relabel(tree: Path, plan: dict) -> None:
     del metadata["Requires-Dist"]
     for requirement in requirements + plan["requires"]:
         metadata["Requires-Dist"] = pinned(requirement, plan["pins"])
-    text = metadata.as_string(policy=compat32.clone(max_line_length=0))
+    # The email package would encode what is not ASCII as for a mail, where this file is UTF-8.
+    text = "".join(f"{name}: {value}\n" for name, value in metadata.items())
+    text += f"\n{metadata.get_payload()}"
     (info / "METADATA").write_text(text, encoding="utf-8")
     if plan["revision"] is not None:
         (info / "REVISION").write_text(plan["revision"] + "\n", encoding="utf-8")
