@@ -37,24 +37,32 @@ static void describe(struct tagged_word *package, size_t index, void *descriptio
     package_describe(package, json_array_get(descriptions, index));
 }
 
+static struct export_request request_for(struct invocation *invocation,
+                                         const struct installable *installable,
+                                         const json_t *description)
+{
+    const struct export_flags *flags = invocation->flags;
+    return (struct export_request){
+        .invocation = invocation,
+        .store = invocation->store,
+        .reporter = invocation->reporter,
+        .directory = flags->directory,
+        .derivation = installable->target.is_built ? installable->target.path : NULL,
+        .program = installable->program,
+        .description = description,
+    };
+}
+
 static bool export_one(struct invocation *invocation, struct installable *installable,
                        const json_t *description, struct strings *written, struct error *error)
 {
     const struct export_flags *flags = invocation->flags;
     AUTO_STRINGS outputs = {0};
-    if (!installables_paths(invocation, &(struct installables){installable, .count = 1}, false,
-                            &outputs, error))
-        return false;
-    struct export_request request = {
-        .store = invocation->store,
-        .reporter = invocation->reporter,
-        .directory = flags->directory,
-        .outputs = &outputs,
-        .derivation = installable->target.is_built ? installable->target.path : NULL,
-        .program = installable->program,
-        .description = description,
-    };
-    return export_package(&request, flags->format, written, error);
+    struct export_request request = request_for(invocation, installable, description);
+    request.outputs = &outputs;
+    return installables_paths(invocation, &(struct installables){installable, .count = 1}, false,
+                              &outputs, error) &&
+           export_package(&request, flags->format, written, error);
 }
 
 static bool run(struct invocation *invocation, struct error *error)
@@ -77,8 +85,15 @@ static bool run(struct invocation *invocation, struct error *error)
     };
     AUTO_INSTALLABLES installables = {0};
     AUTO_STRINGS built = {0};
-    if (!installables_find(invocation, &request, &installables, error) ||
-        !installables_realise(invocation, &installables, &built, error))
+    if (!installables_find(invocation, &request, &installables, error))
+        return false;
+    VECTOR_EACH (installable, &installables) {
+        const json_t *description = json_array_get(descriptions, installable - installables.items);
+        struct export_request planned = request_for(invocation, installable, description);
+        if (!export_foresee(&planned, flags->format, error))
+            return error_context(error, "cannot export '%s'", installable->label);
+    }
+    if (!installables_realise(invocation, &installables, &built, error))
         return false;
 
     interrupt_catch();

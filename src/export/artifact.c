@@ -102,27 +102,33 @@ bool artifact_write_json(const struct export_job *job, const char *folder, const
            artifact_keep(&artifact, name, written, error);
 }
 
+bool artifact_index_read(const struct export_job *job, const char *folder, const char *name,
+                         json_t **json, struct error *error)
+{
+    AUTO_FREE char *place = locate(job, folder);
+    AUTO_FREE char *path = path_join(place, name);
+    AUTO_BUFFER text = {0};
+    if (!file_exists(AT_FDCWD, path))
+        *json = json_object();
+    else if (!file_read(AT_FDCWD, path, INDEX_LIMIT, &text, error) ||
+             !json_parse(buffer_slice(&text), path, json, error))
+        return false;
+    return json_is_object(*json) ||
+           error_set(error, "'%s' is in the way: it is not an index", path);
+}
+
 bool artifact_index_open(const struct export_job *job, const char *folder, const char *name,
                          struct artifact_index *index, struct error *error)
 {
     AUTO_FREE char *place = locate(job, folder);
-    AUTO_FREE char *path = path_join(place, name);
     AUTO_CLOSE int lock = -1;
-    if (!directory_create(AT_FDCWD, place, 0777, error) ||
-        !file_open(AT_FDCWD, place, O_RDONLY | O_DIRECTORY, &lock, error))
-        return false;
-    /* NFS cannot lock a directory; there, exports to one directory must not overlap. */
-    if (!lock_wait_for_file(lock, place, job->request->reporter, error))
-        return false;
-    AUTO_BUFFER text = {0};
     AUTO_JSON *json = NULL;
-    if (!file_exists(AT_FDCWD, path))
-        json = json_object();
-    else if (!file_read(AT_FDCWD, path, INDEX_LIMIT, &text, error) ||
-             !json_parse(buffer_slice(&text), path, &json, error))
+    /* NFS cannot lock a directory; there, exports to one directory must not overlap. */
+    if (!directory_create(AT_FDCWD, place, 0777, error) ||
+        !file_open(AT_FDCWD, place, O_RDONLY | O_DIRECTORY, &lock, error) ||
+        !lock_wait_for_file(lock, place, job->request->reporter, error) ||
+        !artifact_index_read(job, folder, name, &json, error))
         return false;
-    if (!json_is_object(json))
-        return error_set(error, "'%s' is in the way: it is not an index", path);
     *index = (struct artifact_index){TAKE(json), file_take(&lock)};
     return true;
 }

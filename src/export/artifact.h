@@ -46,3 +46,7 @@ bool artifact_index_open(const struct export_job *job, const char *folder, const
                          struct artifact_index *index, struct error *error);
 void artifact_index_close(struct artifact_index *index);
 #define AUTO_ARTIFACT_INDEX CLEANUP(artifact_index_close) struct artifact_index
+
+/* The same for a look: it creates nothing, and waits for nobody. */
+bool artifact_index_read(const struct export_job *job, const char *folder, const char *name,
+                         json_t **json, struct error *error);

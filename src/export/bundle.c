@@ -14,7 +14,7 @@ struct bundle {
     struct contents_visitor visitor;
     struct relocation relocation;
     char *title;
-    struct packer *tar;
+    struct packer *tar;                /* NULL while it is only checked */
     const struct component *component; /* in hand */
     size_t tolerated;                  /* files of dependencies that keep a store path */
 };
@@ -28,7 +28,7 @@ static bool add(struct bundle *bundle, struct packed_entry entry, struct error *
 {
     AUTO_FREE char *name = path_join(bundle->title, entry.name);
     entry.name = name;
-    return packer_add(bundle->tar, entry, error);
+    return !bundle->tar || packer_add(bundle->tar, entry, error);
 }
 
 /* The package answers for its own files. A pinned library usually keeps only defaults, such as the
@@ -129,8 +129,8 @@ static bool add_entry(struct contents_visitor *visitor, const char *file, struct
 /* A prefix has the programs of the dependencies too, which on PATH would hide the user's own. */
 static bool has_program(const struct export_job *job, const char *name)
 {
-    AUTO_FREE char *logical = text_format("%s/bin/%s", job->own->info->path, name);
-    AUTO_FREE char *physical = store_physical_path(job->store, logical);
+    AUTO_FREE char *folder = path_join(job->own->info->path, "bin");
+    AUTO_FREE char *physical = export_locate(job, folder, name);
     return file_exists(AT_FDCWD, physical);
 }
 
@@ -163,6 +163,20 @@ static bool add_everything(struct bundle *bundle, const struct map *programs, st
     return true;
 }
 
+/* The package's own files come last, and a refusal should not wait until the rest is compressed. */
+static bool check_own_files(struct bundle *bundle, struct error *error)
+{
+    const struct export_job *job = bundle->relocation.job;
+    VECTOR_EACH (component, &job->inventory.components) {
+        AUTO_FREE char *root = place(component);
+        bundle->component = component;
+        if (export_owns(job, component) && !component_is_pinned(component) &&
+            !contents_walk(job, component, root, &bundle->visitor, error))
+            return false;
+    }
+    return true;
+}
+
 bool export_bundle(struct export_job *job, struct error *error)
 {
     AUTO_MAP programs = {0};
@@ -177,16 +191,17 @@ bool export_bundle(struct export_job *job, struct error *error)
     AUTO_ARTIFACT artifact = {0};
     AUTO_PACKER *gzip = NULL;
     AUTO_PACKER *tar = NULL;
-    if (!artifact_create(job, "", &artifact, error) ||
-        !packer_open(PACK_GZIP, &artifact.sink, &gzip, error) ||
-        !packer_open(PACK_TAR, packer_sink(gzip), &tar, error))
-        return false;
     struct bundle bundle = {
         .visitor = {add_entry},
         .relocation = {job, place, .driver_folders = driver_folders},
         .title = title,
-        .tar = tar,
     };
+    if (!contents_check(job, error) || !check_own_files(&bundle, error) ||
+        !artifact_create(job, "", &artifact, error) ||
+        !packer_open(PACK_GZIP, &artifact.sink, &gzip, error) ||
+        !packer_open(PACK_TAR, packer_sink(gzip), &tar, error))
+        return false;
+    bundle.tar = tar;
     if (!add_everything(&bundle, &programs, error) || !packer_finish(tar, error) ||
         !packer_finish(gzip, error))
         return false;

@@ -1,7 +1,11 @@
 /* A channel of conda packages, one for each output. A package holds that output's files alone, and
  * the rest of the closure becomes its dependencies, which conda installs into the same prefix. */
+#include <sys/param.h>
+
 #include "src/export/artifact.h"
+#include "src/export/conda_placeholder.h"
 #include "src/export/conda_record.h"
+#include "src/export/long_prefix.h"
 #include "src/export/relocation.h"
 #include "store/util/compression.h"
 #include "store/util/file.h"
@@ -12,15 +16,15 @@
 #define SUBDIRECTORY "linux-64"
 #define INDEX "repodata.json"
 
-/* The installer replaces it in text files. It is the one that conda has always used. */
-#define PLACEHOLDER "/opt/anaconda1anaconda2anaconda3"
-
 struct package {
     struct contents_visitor visitor;
     struct relocation relocation;
-    struct packer *tar;
-    json_t *paths;        /* for info/paths.json */
-    struct strings needs; /* of its Python files */
+    struct packer *tar; /* NULL while it is only checked */
+    json_t *paths;      /* for info/paths.json */
+    struct conda_findings findings;
+    size_t room;         /* the longest prefix that its binary files have room for */
+    bool names_own_path; /* in a binary file */
+    json_int_t build_number;
     json_t *record;
 };
 
@@ -28,40 +32,13 @@ static void package_free(struct package *package)
 {
     json_decref(package->paths);
     json_decref(package->record);
-    strings_free(&package->needs);
+    strings_free(&package->findings.needs);
+    map_free(&package->findings.linkage.folders);
 }
 
 static char *place(const struct component *component)
 {
     return conda_host_provides(component) ? NULL : text_copy("");
-}
-
-static bool starts_with_shell(struct slice rest)
-{
-    return slice_skip_prefix(&rest, "/bin/sh") &&
-           (rest.length == 0 || strchr(" \t\n\"'", rest.data[0]));
-}
-
-/* Gives the first store path that has no place in the prefix, or NULL. */
-static const struct component *use_placeholder(const struct export_job *job, struct slice text,
-                                               struct buffer *result)
-{
-    const struct component *stranded = NULL;
-    for (;;) {
-        struct slice mention = text;
-        const struct component *component = inventory_next_mention(&job->inventory, &mention);
-        buffer_append(result, text.data,
-                      component ? (size_t)(mention.data - text.data) : text.length);
-        if (!component)
-            return stranded;
-        bool from_host = conda_host_provides(component);
-        stranded = from_host ? component : stranded;
-        text = mention;
-        slice_skip_prefix(&text, component->info->path);
-        /* conda's bash has no bin/sh: its packages use the host's. */
-        if (!component_is_pinned(component) || !starts_with_shell(text))
-            buffer_append_text(result, from_host ? component->info->path : PLACEHOLDER);
-    }
 }
 
 static bool note_python(struct package *package, const char *file, const struct packed_entry *entry,
@@ -72,16 +49,17 @@ static bool note_python(struct package *package, const char *file, const struct 
     if (!slice_skip_prefix(&rest, "lib/python") || !slice_cut(rest, '/', &version, &rest) ||
         !slice_skip_prefix(&rest, "site-packages/"))
         return true;
-    if (package->needs.count == 0)
-        strings_add_owned(&package->needs, text_format("python %.*s.*", SLICE_PRINT(version)));
+    if (package->findings.needs.count == 0)
+        strings_add_owned(&package->findings.needs,
+                          text_format("python %.*s.*", SLICE_PRINT(version)));
     if (!slice_skip_suffix(&rest, ".dist-info/METADATA") || memchr(rest.data, '/', rest.length))
         return true;
-    return conda_python_needs(package->relocation.job, file, entry->contents, &package->needs,
-                              error);
+    return conda_python_needs(package->relocation.job, file, entry->contents,
+                              &package->findings.needs, error);
 }
 
 static bool list_entry(struct package *package, const char *file, const struct packed_entry *entry,
-                       bool has_placeholder, struct error *error)
+                       const struct placeholder_use *use, struct error *error)
 {
     bool is_link = entry->type == TREE_LINK;
     json_int_t size = (json_int_t)(is_link ? strlen(entry->target) : entry->contents.length);
@@ -91,11 +69,12 @@ static bool list_entry(struct package *package, const char *file, const struct p
                                is_link ? NULL : hash_text(&hash, HASH_BASE16).text);
     if (!listed)
         return error_set(error, "the name of '%s' is not UTF-8", file);
-    if (has_placeholder)
-        json_object_update_new(
-            listed, json_pack("{ss, ss}", "file_mode", "text", "prefix_placeholder", PLACEHOLDER));
+    if (use->placeholder.length)
+        json_object_update_new(listed, json_pack("{ss, ss}", "file_mode",
+                                                 use->is_binary ? "binary" : "text",
+                                                 "prefix_placeholder", use->placeholder.data));
     json_array_append_new(package->paths, listed);
-    return true;
+    return !package->tar || packer_add(package->tar, *entry, error);
 }
 
 /* A wrapper would take the place of the program that it starts, and then start itself. */
@@ -131,6 +110,7 @@ static bool add_entry(struct contents_visitor *visitor, const char *file, struct
     /* Bytecode holds the path of its source; Python writes it again. */
     if (strstr(entry.name, "/__pycache__/"))
         return true;
+    linkage_add(job, &package->findings.linkage, entry.contents);
     AUTO_RELOCATED relocated = {0};
     if (!relocation_apply(&package->relocation, file, &entry, &relocated, error))
         return false;
@@ -138,17 +118,21 @@ static bool add_entry(struct contents_visitor *visitor, const char *file, struct
     if (entry.type == TREE_LINK && text_equal(entry.target, path_base_name(entry.name)))
         return true;
 
-    AUTO_BUFFER text = {0};
-    const struct component *leftover = relocation_leftover(job, entry.contents);
-    if (leftover && !memchr(entry.contents.data, '\0', entry.contents.length)) {
-        leftover = use_placeholder(job, entry.contents, &text);
-        entry.contents = buffer_slice(&text);
+    AUTO_PLACEHOLDER_USE use = {0};
+    bool is_binary =
+        entry.contents.length && memchr(entry.contents.data, '\0', entry.contents.length);
+    if (!is_binary || !relocation_is_permitted(job, file))
+        placeholder_apply(job, entry.contents, &use);
+    if (use.contents.length)
+        entry.contents = buffer_slice(&use.contents);
+    if (use.is_binary && use.placeholder.length) {
+        package->room = MIN(package->room, use.placeholder.length);
+        package->names_own_path |= use.names_own_path;
     }
-    return (!leftover || relocation_permit(job, file, leftover, error)) &&
+    return (!use.stranded || relocation_permit(job, file, use.stranded, error)) &&
            check_program_is_alone(package, file, entry.name, error) &&
            note_python(package, file, &entry, error) &&
-           list_entry(package, file, &entry, text.length > 0, error) &&
-           packer_add(package->tar, entry, error);
+           list_entry(package, file, &entry, &use, error);
 }
 
 static bool add_json(struct packer *packer, const char *name, const json_t *json,
@@ -163,7 +147,23 @@ typedef bool part_filler(struct package *package, const struct component *output
 
 static bool fill_files(struct package *package, const struct component *output, struct error *error)
 {
-    return contents_walk(package->relocation.job, output, "", &package->visitor, error);
+    const struct export_job *job = package->relocation.job;
+    if (!contents_walk(job, output, "", &package->visitor, error) ||
+        !conda_record_make(job, output, &package->findings, package->build_number, &package->record,
+                           error))
+        return false;
+    if (!package->tar || package->room >= LONG_PREFIX)
+        return true;
+    const char *name = json_text_at(package->record, "name");
+    report(job->request->reporter, REPORT_WARNING,
+           "a binary file of %s has a store path built in, so it can be installed only where the "
+           "environment's path has at most %zu bytes",
+           name, package->room);
+    AUTO_FREE char *file = text_format("bin/.%s-post-link.sh", name);
+    AUTO_FREE char *script = placeholder_guard(package->room);
+    return list_entry(package, file,
+                      &(struct packed_entry){file, TREE_FILE, 0755, slice_of(script), NULL},
+                      &(struct placeholder_use){0}, error);
 }
 
 static bool fill_info(struct package *package, const struct component *output, struct error *error)
@@ -172,9 +172,7 @@ static bool fill_info(struct package *package, const struct component *output, s
     AUTO_JSON *about = json_pack(
         "{ss*, ss*, ss*}", "summary", json_text_at(output->facts, "description"), "license",
         json_text_at(output->facts, "license"), "home", json_text_at(output->facts, "homepage"));
-    return conda_record_make(package->relocation.job, output, &package->needs, &package->record,
-                             error) &&
-           add_json(package->tar, "info/about.json", about, error) &&
+    return add_json(package->tar, "info/about.json", about, error) &&
            add_json(package->tar, "info/index.json", package->record, error) &&
            add_json(package->tar, "info/paths.json", paths, error);
 }
@@ -206,31 +204,54 @@ static bool add_part(struct packer *zip, const char *kind, const char *stem, str
     return packer_add(zip, (struct packed_entry){name, .contents = contents}, error);
 }
 
-/* Adds the packages in `records` to the index of a subdirectory. */
-static bool update_index(const struct export_job *job, const char *subdirectory, json_t *records,
-                         struct error *error)
+static bool check_index(const struct export_job *job, const json_t *index, struct error *error)
 {
-    AUTO_ARTIFACT_INDEX index = {0};
-    if (!artifact_index_open(job, subdirectory, INDEX, &index, error))
+    const json_t *records = json_object_get(index, "packages.conda");
+    return !records || json_is_object(records) ||
+           error_set(error, "a " INDEX " in '%s' is in the way: it is not a channel's index",
+                     job->request->directory);
+}
+
+static bool open_index(const struct export_job *job, const char *subdirectory,
+                       struct artifact_index *index, struct error *error)
+{
+    if (!artifact_index_open(job, subdirectory, INDEX, index, error))
         return false;
     AUTO_JSON *blank = json_pack("{s{ss}, s{}, s{}, si}", "info", "subdir", subdirectory,
                                  "packages", "packages.conda", "repodata_version", 1);
-    json_object_update_missing(index.json, blank);
-    if (records && json_object_update(json_object_get(index.json, "packages.conda"), records) != 0)
-        return error_set(error, "'%s/%s/" INDEX "' is in the way: it is not a channel's index",
-                         job->request->directory, subdirectory);
-    return artifact_write_json(job, subdirectory, INDEX, index.json, NULL, error);
+    json_object_update_missing(index->json, blank);
+    return check_index(job, index->json, error);
 }
 
-static bool write_package(struct export_job *job, const struct component *output, json_t *records,
-                          struct error *error)
+/* Clients prefer the forms that `conda index` derives, which would hide the new packages. */
+static bool remove_derived_indexes(const struct export_job *job, struct error *error)
 {
-    CLEANUP(package_free)
-    struct package package = {
+    static const char *const names[] = {INDEX ".zst", INDEX ".bz2", "current_" INDEX,
+                                        "repodata_shards.msgpack.zst"};
+    for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+        AUTO_FREE char *path =
+            text_format("%s/" SUBDIRECTORY "/%s", job->request->directory, names[i]);
+        if (!tree_remove(AT_FDCWD, path, error))
+            return false;
+    }
+    return true;
+}
+
+static struct package new_package(const struct export_job *job, json_int_t build_number)
+{
+    return (struct package){
         .visitor = {add_entry},
         .relocation = {job, place, .host_loader = "/lib64/ld-linux-x86-64.so.2"},
         .paths = json_array(),
+        .room = SIZE_MAX,
+        .build_number = build_number,
     };
+}
+
+static bool write_package(struct export_job *job, const struct component *output,
+                          json_int_t build_number, json_t *records, struct error *error)
+{
+    CLEANUP(package_free) struct package package = new_package(job, build_number);
     AUTO_MAPPING files = {0};
     AUTO_MAPPING info = {0};
     if (!make_part(&package, output, "pkg", fill_files, &files, error) ||
@@ -272,15 +293,47 @@ static bool is_unpacked_wheel(const struct export_job *job, const struct compone
     return false;
 }
 
+/* An output that was not asked for goes too if one that was needs it. */
+static bool is_exported(const struct export_job *job, const struct component *component)
+{
+    return export_owns(job, component) && !is_unpacked_wheel(job, component);
+}
+
+bool export_foresee_conda(const struct export_job *job, struct error *error)
+{
+    json_t *components = json_object_get(job->request->description, "components");
+    const json_t *facts = json_object_iter_value(json_object_iter(components));
+    const char *name = json_string_value(export_setting(job, "conda", "name"));
+    const char *version = json_text_at(facts, "name") ? json_text_at(facts, "version") : NULL;
+    AUTO_JSON *index = NULL;
+    return conda_check_title(name ?: json_text_at(facts, "name"), version, error) &&
+           artifact_index_read(job, SUBDIRECTORY, INDEX, &index, error) &&
+           check_index(job, index, error);
+}
+
 bool export_conda(struct export_job *job, struct error *error)
 {
-    AUTO_JSON *records = json_object();
-    /* An output that was not asked for goes too if one that was needs it. */
-    VECTOR_EACH (component, &job->inventory.components)
-        if (export_owns(job, component) && !is_unpacked_wheel(job, component) &&
-            !write_package(job, component, records, error))
+    bool names_own_path = false;
+    VECTOR_EACH (component, &job->inventory.components) {
+        CLEANUP(package_free) struct package rehearsal = new_package(job, 0);
+        if (is_exported(job, component) && !fill_files(&rehearsal, component, error))
             return false;
-    /* Clients take a folder for a channel only if it has this second index. */
-    return update_index(job, SUBDIRECTORY, records, error) &&
-           update_index(job, "noarch", NULL, error);
+        names_own_path |= rehearsal.names_own_path;
+    }
+    if (names_own_path && long_prefix_is_possible(job))
+        return long_prefix_export(job, error);
+
+    AUTO_ARTIFACT_INDEX index = {0}, noarch = {0};
+    if (!open_index(job, SUBDIRECTORY, &index, error) || !open_index(job, "noarch", &noarch, error))
+        return false;
+    json_int_t build_number = conda_build_number(job, index.json);
+    VECTOR_EACH (component, &job->inventory.components)
+        if (is_exported(job, component) &&
+            !write_package(job, component, build_number,
+                           json_object_get(index.json, "packages.conda"), error))
+            return false;
+    /* Clients take a folder for a channel only if it has the second index. */
+    return remove_derived_indexes(job, error) &&
+           artifact_write_json(job, SUBDIRECTORY, INDEX, index.json, NULL, error) &&
+           artifact_write_json(job, "noarch", INDEX, noarch.json, NULL, error);
 }

@@ -26,80 +26,94 @@ static char *package_name(const struct export_job *job, const struct component *
     return name;
 }
 
-static json_int_t build_number(const struct export_job *job)
-{
-    return json_integer_value(export_setting(job, "conda", "buildNumber"));
-}
-
 /* All outputs of a derivation share it, and any change to the build changes it. */
-static char *build_string(const struct export_job *job)
+static char *build_stem(const struct export_job *job)
 {
     const struct derivation *derivation = job->main->derivation;
     const char *path = derivation ? derivation->outputs.items[0].path : job->main->info->path;
-    return text_format("h%.7s_%" JSON_INTEGER_FORMAT, store_path_digest(path).data,
-                       build_number(job));
+    return text_format("h%.7s_", store_path_digest(path).data);
 }
 
-/* A later one stands in place of an earlier one for the same package. Takes the text. */
-static void require(json_t *specifications, char *text)
+static bool is_ours(const struct export_job *job, const json_t *record)
+{
+    VECTOR_EACH (component, &job->inventory.components) {
+        AUTO_FREE char *name = export_owns(job, component) ? package_name(job, component) : NULL;
+        if (name && text_equal(name, json_text_at(record, "name") ?: "") &&
+            text_equal(component->version, json_text_at(record, "version") ?: ""))
+            return true;
+    }
+    return false;
+}
+
+json_int_t conda_build_number(const struct export_job *job, const json_t *index)
+{
+    static const char *const lists[] = {"packages", "packages.conda"};
+    AUTO_FREE char *stem = build_stem(job);
+    json_int_t number = json_integer_value(export_setting(job, "conda", "buildNumber"));
+    for (size_t i = 0; i < ARRAY_LENGTH(lists); i++) {
+        JSON_EACH_MEMBER (file, record, json_object_get(index, lists[i])) {
+            bool is_other = !text_starts_with(json_text_at(record, "build") ?: "", stem);
+            json_int_t taken = json_integer_value(json_object_get(record, "build_number"));
+            if (taken >= number && taken < INT32_MAX && is_ours(job, record))
+                number = taken + is_other;
+        }
+    }
+    return number;
+}
+
+/* Specifications are kept in an array for each name. Both take the text. */
+static void require_also(json_t *specifications, char *text)
 {
     AUTO_FREE char *owned = text;
-    json_object_setn_new(specifications, owned, strcspn(owned, " <>=!~"), json_string(owned));
+    AUTO_FREE char *name = slice_copy(conda_specification_name(owned));
+    json_array_append_new(json_array_at(specifications, name), json_string(owned));
 }
 
-static char *within_major(struct slice name, struct slice version)
+static void require(json_t *specifications, char *text)
 {
-    return text_format("%.*s >=%.*s,<%lu", SLICE_PRINT(name), SLICE_PRINT(version),
-                       strtoul(version.data, NULL, 10) + 1);
+    struct slice name = conda_specification_name(text);
+    json_object_deln(specifications, name.data, name.length);
+    require_also(specifications, text);
 }
 
-static void require_archive(json_t *depends, struct conda_address archive)
-{
-    /* GCC's libraries keep their interface from one major version to the next. */
-    static const char *const lasting[] = {"libgcc", "libgfortran5", "libgomp", "libstdcxx"};
-    /* CUDA's archives for one target reach lib/ through a package without the suffix. */
-    slice_skip_suffix(&archive.name, "_linux-64");
-    for (size_t i = 0; i < ARRAY_LENGTH(lasting); i++) {
-        if (slice_is(archive.name, lasting[i])) {
-            require(depends, text_format("%s >=%.*s", lasting[i], SLICE_PRINT(archive.version)));
-            return;
-        }
-    }
-    require(depends, within_major(archive.name, archive.version));
-}
+/* A record in the making. */
+struct draft {
+    const struct export_job *job;
+    const struct component *output;
+    const struct conda_findings *findings;
+    const char *build;
+    json_t *depends;
+};
 
-static bool require_component(const struct export_job *job, const struct component *needed,
-                              json_t *depends, struct error *error)
+/* `known` says whether any conda package provides it. */
+static bool require_component(const struct draft *draft, const struct component *needed,
+                              bool is_linked, bool *known, struct error *error)
 {
+    const struct export_job *job = draft->job;
     const char *replacement = json_text_at(export_setting(job, "conda", "replace"), needed->name);
     AUTO_FREE char *name = package_name(job, needed);
-    AUTO_FREE char *build = build_string(job);
-    if (export_owns(job, needed)) {
-        require(depends, text_format("%s %s %s", name, needed->version, build));
-        return true;
-    }
-    if (replacement) {
-        require(depends, text_copy(replacement));
-        return true;
-    }
-    if (conda_host_provides(needed)) {
-        require(depends, text_format("__glibc >=%s", needed->version));
-        return true;
-    }
-    /* What kiln built from source is for its maker to export to the same channel. */
-    if (needed->derivation && !component_is_pinned(needed) && needed->version[0]) {
-        require(depends, text_format("%s ==%s", name, needed->version));
-        return true;
-    }
-    size_t archives = 0;
+    AUTO_STRINGS found = {0};
     struct conda_address archive;
-    VECTOR_EACH (origin, &needed->origins) {
-        if (conda_address_parse(origin->address, &archive)) {
-            require_archive(depends, archive);
-            archives++;
-        }
+    if (export_owns(job, needed)) {
+        strings_add_owned(&found, text_format("%s %s %s", name, needed->version, draft->build));
+    } else if (replacement) {
+        strings_add(&found, replacement);
+    } else if (conda_host_provides(needed)) {
+        strings_add_owned(&found, text_format("__glibc >=%s", needed->version));
+    } else if (needed->derivation && !component_is_pinned(needed) && needed->version[0]) {
+        /* What kiln built from source is for its maker to export to the same channel. */
+        strings_add_owned(&found, text_format("%s ==%s", name, needed->version));
+    } else {
+        VECTOR_EACH (origin, &needed->origins)
+            if (conda_address_parse(origin->address, &archive) &&
+                !conda_bounds(job, draft->output, archive,
+                              is_linked ? &draft->findings->linkage : NULL, &found, error))
+                return false;
     }
-    return archives > 0 || error_set(error, "no conda package is known to provide it");
+    VECTOR_EACH (text, &found)
+        require_also(draft->depends, text_copy(*text));
+    *known = found.count > 0;
+    return true;
 }
 
 /* Names the file that holds the reference, since that is what the user must change. */
@@ -111,8 +125,8 @@ static bool refuse_reference(const struct export_job *job, const struct componen
     AUTO_ERROR ignored = {0};
     mentions_find(AT_FDCWD, tree, &(struct strings){(char **)&needed->info->path, .count = 1},
                   &mentions, &ignored);
-    error_context(error, "'%s/%s' needs '%s'", output->info->path,
-                  mentions.count ? mentions.items[0].file : "", needed->info->path);
+    error_set(error, "'%s/%s' needs '%s': no conda package is known to provide it",
+              output->info->path, mentions.count ? mentions.items[0].file : "", needed->info->path);
     return error_hint(error, "name one in passthru.export.conda.replace.\"%s\"", needed->name);
 }
 
@@ -130,19 +144,22 @@ static bool comes_along(const struct export_job *job, const struct component *pr
 }
 
 /* `holder` is the output, or a prefix that it refers to, which stands for its members. */
-static bool require_references(const struct export_job *job, const struct component *output,
-                               const struct component *holder, json_t *depends, struct error *error)
+static bool require_references(const struct draft *draft, const struct component *holder,
+                               bool holder_is_linked, struct error *error)
 {
+    const struct export_job *job = draft->job;
     VECTOR_EACH (reference, &holder->info->references) {
         const struct component *needed = inventory_find(&job->inventory, slice_of(*reference));
-        if (needed == holder || (holder != output && comes_along(job, holder, *reference)))
+        bool is_linked = holder_is_linked || map_has(&draft->findings->linkage.folders, *reference);
+        bool known = true;
+        if (needed == holder || (holder != draft->output && comes_along(job, holder, *reference)))
             continue;
-        if (component_is_prefix(needed)) {
-            if (!require_references(job, output, needed, depends, error))
-                return false;
-        } else if (!require_component(job, needed, depends, error)) {
+        if (component_is_prefix(needed)
+                ? !require_references(draft, needed, is_linked, error)
+                : !require_component(draft, needed, is_linked, &known, error))
+            return false;
+        if (!known)
             return refuse_reference(job, holder, needed, error);
-        }
     }
     return true;
 }
@@ -155,9 +172,8 @@ static json_t *finish_list(const struct export_job *job, json_t *specifications,
     json_array_foreach (export_setting(job, "conda", setting), index, text)
         require(specifications, text_copy(json_string_value(text)));
     AUTO_STRINGS sorted = {0};
-    const char *name = NULL;
-    json_object_foreach (specifications, name, text)
-        strings_add(&sorted, json_string_value(text));
+    JSON_EACH_MEMBER (name, texts, specifications)
+        json_to_strings(texts, &sorted);
     strings_make_set(&sorted);
     return json_from_strings(&sorted);
 }
@@ -212,26 +228,33 @@ static bool check_word(const char *word, const char *allowed, const char *what, 
            error_set(error, "conda does not allow the %s '%s'", what, word);
 }
 
+bool conda_check_title(const char *name, const char *version, struct error *error)
+{
+    return (!name || check_word(name, NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "name", error)) &&
+           (!version || check_word(version, VERSION_BYTES, "version", error));
+}
+
 bool conda_record_make(const struct export_job *job, const struct component *output,
-                       const struct strings *needs, json_t **record, struct error *error)
+                       const struct conda_findings *findings, json_int_t build_number,
+                       json_t **record, struct error *error)
 {
     AUTO_FREE char *name = package_name(job, output);
-    AUTO_FREE char *build = build_string(job);
-    if (!check_word(name, NAME_BYTES, "name", error) ||
-        !check_word(output->version, VERSION_BYTES, "version", error))
-        return false;
+    AUTO_FREE char *stem = build_stem(job);
+    AUTO_FREE char *build = text_format("%s%" JSON_INTEGER_FORMAT, stem, build_number);
     AUTO_JSON *depends = json_object();
     AUTO_JSON *constrains = json_object();
-    if (!require_references(job, output, output, depends, error))
+    if (!conda_check_title(name, output->version, error) ||
+        !require_references(&(struct draft){job, output, findings, build, depends}, output, false,
+                            error))
         return false;
-    VECTOR_EACH (need, needs)
+    VECTOR_EACH (need, &findings->needs)
         require(depends, text_copy(*need));
-    if (job->cuda)
-        require(constrains, within_major(SLICE("cuda-version"),
-                                         (struct slice){job->cuda, strcspn(job->cuda, ".")}));
+    unsigned long cuda = job->cuda ? strtoul(job->cuda, NULL, 10) : 0;
+    if (cuda)
+        require(constrains, text_format("cuda-version >=%lu,<%lu", cuda, cuda + 1));
     *record = json_pack("{ss, ss, ss, sI, ss, ss, ss, so, so, ss*}", "name", name, "version",
-                        output->version, "build", build, "build_number", build_number(job),
-                        "subdir", "linux-64", "platform", "linux", "arch", "x86_64", "depends",
+                        output->version, "build", build, "build_number", build_number, "subdir",
+                        "linux-64", "platform", "linux", "arch", "x86_64", "depends",
                         finish_list(job, depends, "depends"), "constrains",
                         finish_list(job, constrains, "constrains"), "license",
                         json_text_at(output->facts, "license"));

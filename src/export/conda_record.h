@@ -1,12 +1,25 @@
 /* What a conda package says of itself, private to this folder. */
 #pragma once
 
-#include "src/export/job.h"
+#include "src/export/conda_bounds.h"
 
-/* The contents of info/index.json for one output. `needs` are the specifications that its files
- * call for, beyond its references. Fails if it needs something that conda cannot install. */
+/* What an output's files call for, beyond its references. */
+struct conda_findings {
+    struct strings needs; /* specifications */
+    struct linkage linkage;
+};
+
+/* The contents of info/index.json for one output. Fails if it needs something that conda cannot
+ * install. */
 bool conda_record_make(const struct export_job *job, const struct component *output,
-                       const struct strings *needs, json_t **record, struct error *error);
+                       const struct conda_findings *findings, json_int_t build_number,
+                       json_t **record, struct error *error);
+
+/* The lowest with which solvers prefer this build to any other of its version in the index. */
+json_int_t conda_build_number(const struct export_job *job, const json_t *index);
+
+/* Either may be NULL. */
+bool conda_check_title(const char *name, const char *version, struct error *error);
 
 /* Appends what stands for the requirements in a Python package's METADATA, or fails with those that
  * the settings leave out. */

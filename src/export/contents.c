@@ -52,3 +52,18 @@ bool contents_walk(const struct export_job *job, const struct component *compone
     AUTO_FREE char *place = store_physical_path(job->store, walk.path);
     return tree_walk(AT_FDCWD, place, &walk.visitor, error);
 }
+
+static bool accept(struct contents_visitor *visitor, const char *file, struct packed_entry entry,
+                   struct error *error)
+{
+    (void)visitor, (void)file, (void)entry, (void)error;
+    return true;
+}
+
+bool contents_check(const struct export_job *job, struct error *error)
+{
+    VECTOR_EACH (component, &job->inventory.components)
+        if (!contents_walk(job, component, "", &(struct contents_visitor){accept}, error))
+            return false;
+    return true;
+}

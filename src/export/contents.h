@@ -14,3 +14,6 @@ struct contents_visitor {
  * library of the GPU driver. */
 bool contents_walk(const struct export_job *job, const struct component *component,
                    const char *root, struct contents_visitor *visitor, struct error *error);
+
+/* Refuses what contents_walk would, in any component, at little cost. */
+bool contents_check(const struct export_job *job, struct error *error);

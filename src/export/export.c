@@ -1,9 +1,14 @@
 #include "src/export/export.h"
 
+#include <unistd.h>
+
 #include "src/export/job.h"
 #include "src/export/settings.h"
+#include "src/resolve/realise.h"
+#include "store/format/derived_path.h"
 #include "store/local/verify.h"
 #include "store/util/file.h"
+#include "store/util/interrupt.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -12,15 +17,16 @@ struct export_format {
     bool (*write)(struct export_job *job, struct error *error);
     bool takes_all_outputs;
     const char *stand_in;
+    bool (*foresee)(const struct export_job *job, struct error *error);
 };
 
 static const struct export_format formats[] = {
     {"bundle", export_bundle, .stand_in = "prefix"},
-    {"conda", export_conda, .takes_all_outputs = true},
+    {"conda", export_conda, .takes_all_outputs = true, .foresee = export_foresee_conda},
     {"kernels", export_kernels, .stand_in = "kernels"},
-    {"oci", export_oci, .stand_in = "prefix"},
+    {"oci", export_oci, .stand_in = "prefix", export_foresee_oci},
     {"sbom", export_sbom, .stand_in = "prefix"},
-    {"wheel", export_wheel, .stand_in = "wheels"},
+    {"wheel", export_wheel, .stand_in = "wheels", export_foresee_wheel},
 };
 
 bool export_format_parse(const char *name, const struct export_format **format, struct error *error)
@@ -58,11 +64,31 @@ json_t *export_setting(const struct export_job *job, const char *format, const c
     return json_object_get(json_object_get(job->settings, format), name);
 }
 
+bool export_build(const struct export_job *job, const char *derivation, struct error *error)
+{
+    struct derived_path all = {(char *)derivation, .is_built = true};
+    bool built = invocation_realise(job->request->invocation,
+                                    &(struct derived_paths){&all, .count = 1}, error);
+    interrupt_catch();
+    return built;
+}
+
+char *export_locate(const struct export_job *job, const char *folder, const char *name)
+{
+    AUTO_ERROR ignored = {0};
+    AUTO_FREE char *real = NULL;
+    bool inside = store_follow_links(job->store, folder, &real, &ignored) &&
+                  inventory_find(&job->inventory, slice_of(real));
+    AUTO_FREE char *logical = path_join(inside ? real : folder, name);
+    return store_physical_path(job->store, logical);
+}
+
 bool export_list_programs(const struct export_job *job, struct map *programs, struct error *error)
 {
     VECTOR_EACH (output, job->request->outputs) {
-        AUTO_FREE char *root = store_physical_path(job->store, *output);
-        AUTO_FREE char *folder = path_join(root, "bin");
+        AUTO_FREE char *logical = path_join(*output, "bin");
+        AUTO_FREE char *folder = export_locate(job, logical, "");
+        folder[strlen(folder) - text_ends_with(folder, "/")] = '\0';
         AUTO_STRINGS names = {0};
         struct stat status;
         if (lstat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
@@ -123,12 +149,39 @@ static void job_free(struct export_job *job)
     staging_free(&job->staging);
 }
 
+/* The nearest folder that exists must be ours to write in. */
+static bool check_directory(const char *directory, struct error *error)
+{
+    AUTO_FREE char *place = NULL;
+    if (!path_absolute(directory, &place, error))
+        return false;
+    while (!file_exists(AT_FDCWD, place) && strlen(place) > 1) {
+        char *parent = path_parent(place);
+        free(place);
+        place = parent;
+    }
+    AUTO_FREE char *inside = path_join(place, ".");
+    return access(inside, W_OK | X_OK) == 0 ||
+           error_system(error, "cannot write to '%s'", directory);
+}
+
+bool export_foresee(const struct export_request *request, const struct export_format *format,
+                    struct error *error)
+{
+    struct export_job job = {request, format, request->store,
+                             .settings = json_object_get(request->description, "settings")};
+    return export_settings_check(job.settings, error) &&
+           check_directory(request->directory, error) &&
+           (!format->foresee || format->foresee(&job, error));
+}
+
 bool export_package(const struct export_request *request, const struct export_format *format,
                     struct strings *written, struct error *error)
 {
     CLEANUP(job_free)
     struct export_job job = {
         .request = request,
+        .format = format,
         .store = request->store,
         .settings = json_object_get(request->description, "settings"),
         .written = written,

@@ -8,7 +8,10 @@
 #include "store/local/store.h"
 #include "store/util/json.h"
 
+struct invocation;
+
 struct export_request {
+    struct invocation *invocation; /* for what must yet be downloaded or built */
     struct store *store;
     struct reporter *reporter;
     const char *directory;         /* where the files go; it is created if need be */
@@ -20,6 +23,7 @@ struct export_request {
      *     {"settings": the package's attribute `export`,
      *      "components": {PATH: {"name", "version", "license", "description", "homepage",
      *                            "cuda": the release that it belongs to,
+     *                            "suite": Debian's, for a pinned archive,
      *                            "direct": whether the package names it as an input}}}
      */
     const json_t *description;
@@ -36,6 +40,10 @@ bool export_format_takes_all_outputs(const struct export_format *format);
 
 /* The attribute of a package that is exported in its place, or NULL. */
 const char *export_format_stand_in(const struct export_format *format);
+
+/* Refuses what can be told to fail before anything is built. It looks at no `outputs`. */
+bool export_foresee(const struct export_request *request, const struct export_format *format,
+                    struct error *error);
 
 /* Appends the names of what it wrote. */
 bool export_package(const struct export_request *request, const struct export_format *format,

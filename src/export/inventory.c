@@ -31,11 +31,34 @@ static bool read_derivations(const struct export_request *request, struct invent
     return true;
 }
 
-static void add_download(struct component *component, const struct derivation *download)
+static struct origin origin_of(const struct inventory *inventory, const struct derivation *download)
 {
-    const char *url = derivation_variable(download, "url");
-    VECTOR_PUSH(&component->origins,
-                (struct origin){url ? url : download->outputs.items[0].path, download->fixed});
+    const char *path = download->outputs.items[0].path;
+    return (struct origin){derivation_variable(download, "url") ?: path, download->fixed,
+                           json_object_get(inventory->described, path)};
+}
+
+static bool is_builtin(const struct derivation *derivation)
+{
+    return text_starts_with(derivation->builder, "builtin:");
+}
+
+/* An archive as it is, which a linked prefix takes its files from and does not refer to. */
+static bool is_unpacked_archive(const struct derivation *derivation)
+{
+    return is_builtin(derivation) && strstr(derivation->builder, "archive-");
+}
+
+static void add_downloads(const struct inventory *inventory, const struct derivation *derivation,
+                          struct component *component)
+{
+    VECTOR_EACH (input, &derivation->inputs) {
+        const struct derivation *other = map_get(&inventory->derivations, input->path);
+        if (other && derivation_is_fixed(other))
+            VECTOR_PUSH(&component->origins, origin_of(inventory, other));
+        else if (other && is_unpacked_archive(other) && !is_unpacked_archive(derivation))
+            add_downloads(inventory, other, component);
+    }
 }
 
 static bool find_origins(struct store *store, const struct inventory *inventory,
@@ -43,19 +66,16 @@ static bool find_origins(struct store *store, const struct inventory *inventory,
 {
     const struct derivation *derivation = component->derivation;
     if (derivation_is_fixed(derivation)) {
-        add_download(component, derivation);
+        VECTOR_PUSH(&component->origins, origin_of(inventory, derivation));
         return true;
     }
-    VECTOR_EACH (input, &derivation->inputs) {
-        const struct derivation *download = map_get(&inventory->derivations, input->path);
-        if (download && derivation_is_fixed(download))
-            add_download(component, download);
-    }
+    add_downloads(inventory, derivation, component);
     VECTOR_EACH (source, &derivation->sources) {
         AUTO_PATH_INFO info = {0};
         if (!store_query(store, *source, &info, NULL, error))
             return false;
-        VECTOR_PUSH(&component->origins, (struct origin){*source, {CONTENT_NAR, info.nar_hash}});
+        VECTOR_PUSH(&component->origins,
+                    (struct origin){*source, {CONTENT_NAR, info.nar_hash}, NULL});
     }
     return true;
 }
@@ -87,7 +107,8 @@ bool inventory_take(const struct export_request *request, struct inventory *inve
     if (!store_query_closure(request->store, request->outputs, &inventory->closure, error) ||
         !read_derivations(request, inventory, error))
         return false;
-    const json_t *described = json_object_get(request->description, "components");
+    const json_t *described = inventory->described =
+        json_object_get(request->description, "components");
     VECTOR_EACH (info, &inventory->closure)
         VECTOR_PUSH(&inventory->components,
                     (struct component){info, .output = "out",
@@ -145,7 +166,7 @@ const struct component *inventory_next_mention(const struct inventory *inventory
 
 bool component_is_pinned(const struct component *component)
 {
-    return component->derivation && text_starts_with(component->derivation->builder, "builtin:");
+    return component->derivation && is_builtin(component->derivation);
 }
 
 bool component_is_prefix(const struct component *component)
@@ -166,12 +187,31 @@ static bool cut_last(struct slice *text, char separator, struct slice *last)
 
 bool conda_address_parse(const char *address, struct conda_address *parts)
 {
-    struct slice rest = slice_of(address);
-    return slice_skip_prefix(&rest, "mirror://conda-forge/") &&
-           (slice_skip_suffix(&rest, ".conda") || slice_skip_suffix(&rest, ".tar.bz2")) &&
+    struct slice rest = {address, strcspn(address, "?")};
+    if (!slice_skip_prefix(&rest, "mirror://conda-") ||
+        !slice_cut(rest, '/', &parts->channel, &rest))
+        return false;
+    if (slice_is(parts->channel, "forge"))
+        parts->channel = SLICE("conda-forge");
+    return (slice_skip_suffix(&rest, ".conda") || slice_skip_suffix(&rest, ".tar.bz2")) &&
            slice_cut(rest, '/', &parts->subdirectory, &parts->name) &&
            cut_last(&parts->name, '-', &parts->build) &&
            cut_last(&parts->name, '-', &parts->version);
+}
+
+void inventory_list_downloads(const struct inventory *inventory,
+                              const struct derivation *derivation, struct map *downloads)
+{
+    AUTO_MAP met = {0};
+    map_put(&met, "", (void *)derivation);
+    for (size_t i = 0; i < met.count; i++) {
+        derivation = met.items[i].value;
+        VECTOR_EACH (input, &derivation->inputs) {
+            struct derivation *other = map_get(&inventory->derivations, input->path);
+            if (other && is_builtin(other))
+                map_put(derivation_is_fixed(other) ? downloads : &met, input->path, other);
+        }
+    }
 }
 
 void inventory_free(struct inventory *inventory)

@@ -10,6 +10,7 @@
 struct origin {
     const char *address; /* a URL, or the store path of the user's own files */
     struct content_address contents;
+    const json_t *facts; /* its entry in the description, or NULL */
 };
 
 struct component {
@@ -27,6 +28,7 @@ struct inventory {
     VECTOR(struct component) components; /* references before their referrers */
     struct map by_digest;
     struct map derivations; /* by their paths */
+    const json_t *described;
 };
 
 /* Call inventory_free whether or not this succeeds. */
@@ -46,9 +48,14 @@ bool component_is_pinned(const struct component *component);
 /* Whether it only joins the paths that it refers to into one tree. */
 bool component_is_prefix(const struct component *component);
 
-/* The parts of an address "mirror://conda-forge/SUBDIR/NAME-VERSION-BUILD.conda". */
+/* Adds, by their paths, the derivations of the pinned archives that were at hand in a build. */
+void inventory_list_downloads(const struct inventory *inventory,
+                              const struct derivation *derivation, struct map *downloads);
+
+/* The parts of an address "mirror://conda-forge/SUBDIR/NAME-VERSION-BUILD.conda", or the like for
+ * another channel. */
 struct conda_address {
-    struct slice subdirectory, name, version, build;
+    struct slice channel, subdirectory, name, version, build;
 };
 bool conda_address_parse(const char *address, struct conda_address *parts);
 

@@ -7,6 +7,7 @@
 
 struct export_job {
     const struct export_request *request;
+    const struct export_format *format;
     struct store *store;
     struct inventory inventory;
     const struct component *main; /* the first output */
@@ -23,6 +24,18 @@ bool export_kernels(struct export_job *job, struct error *error);
 bool export_oci(struct export_job *job, struct error *error);
 bool export_sbom(struct export_job *job, struct error *error);
 bool export_wheel(struct export_job *job, struct error *error);
+
+/* Their parts of export_foresee. The job has only its request, store and settings. */
+bool export_foresee_conda(const struct export_job *job, struct error *error);
+bool export_foresee_oci(const struct export_job *job, struct error *error);
+bool export_foresee_wheel(const struct export_job *job, struct error *error);
+
+/* Makes all outputs of a derivation valid. */
+bool export_build(const struct export_job *job, const char *derivation, struct error *error);
+
+/* Where a logical path is on this machine, once the links before its last part are followed. For
+ * the caller to free. */
+char *export_locate(const struct export_job *job, const char *folder, const char *name);
 
 /* "NAME-VERSION", or the name if there is no version, and the suffix. For the caller to free. */
 char *export_title(const struct export_job *job, const char *suffix);

@@ -272,6 +272,20 @@ static char *image_name(const struct export_job *job)
     return buffer_take(&name);
 }
 
+static bool check_index(const struct export_job *job, const json_t *index, struct error *error)
+{
+    return json_object_size(index) == 0 || json_is_array(json_object_get(index, "manifests")) ||
+           error_set(error, "'%s/index.json' is in the way: it is not an index of images",
+                     job->request->directory);
+}
+
+bool export_foresee_oci(const struct export_job *job, struct error *error)
+{
+    AUTO_JSON *index = NULL;
+    return artifact_index_read(job, "", "index.json", &index, error) &&
+           check_index(job, index, error);
+}
+
 /* Images stay in order of name, so the index does not depend on the order of exports. */
 static bool add_to_index(const struct export_job *job, const char *name, json_t *descriptor,
                          struct error *error)
@@ -284,9 +298,8 @@ static bool add_to_index(const struct export_job *job, const char *name, json_t 
                                json_pack("{si, ss, s[]}", "schemaVersion", 2, "mediaType",
                                          MEDIA_TYPE("index.v1+json"), "manifests"));
     json_t *manifests = json_object_get(index.json, "manifests");
-    if (!json_is_array(manifests))
-        return error_set(error, "'%s/index.json' is in the way: it is not an index of images",
-                         job->request->directory);
+    if (!check_index(job, index.json, error))
+        return false;
     size_t position = 0;
     for (size_t i = json_array_size(manifests); i-- > 0;) {
         const json_t *annotations = json_object_get(json_array_get(manifests, i), "annotations");
@@ -315,7 +328,7 @@ bool export_oci(struct export_job *job, struct error *error)
     AUTO_FREE char *address = text_format("%s:%s", job->request->directory, name);
     if (strings_contain(job->written, address))
         return artifact_refuse_repeat(address, error);
-    if (!check_settings_stay_inside(job, settings, error) ||
+    if (!check_settings_stay_inside(job, settings, error) || !contents_check(job, error) ||
         !parallel_each(image.layers.count, thread_processor_count(), write_layer, &image, error) ||
         !write_manifest(&image, settings, &descriptor, error) ||
         !add_to_index(job, name, descriptor, error))

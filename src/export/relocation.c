@@ -163,21 +163,29 @@ const struct component *relocation_leftover(const struct export_job *job, struct
     return found;
 }
 
+static const char *name_within_output(const char *file)
+{
+    const char *name = strchrnul(store_path_name(file), '/');
+    return name + (*name == '/');
+}
+
+bool relocation_is_permitted(const struct export_job *job, const char *file)
+{
+    JSON_EACH (pattern, json_object_get(job->settings, "allowStorePathsIn"))
+        if (fnmatch(json_string_value(pattern), name_within_output(file), 0) == 0)
+            return true;
+    return false;
+}
+
 bool relocation_permit(const struct export_job *job, const char *file,
                        const struct component *leftover, struct error *error)
 {
-    const char *name = strchrnul(store_path_name(file), '/');
-    name += *name == '/';
-    size_t index = 0;
-    json_t *pattern = NULL;
-    json_array_foreach (json_object_get(job->settings, "allowStorePathsIn"), index, pattern) {
-        if (fnmatch(json_string_value(pattern), name, 0) == 0)
-            return true;
-    }
+    if (relocation_is_permitted(job, file))
+        return true;
     error_set(error, "'%s' has the path '%s' built in, which will not exist where it is unpacked",
               file, leftover->info->path);
     return error_hint(error,
                       "find files relative to the program; or, if that path is not needed, set "
                       "passthru.export.allowStorePathsIn = [ \"%s\" ]",
-                      name);
+                      name_within_output(file));
 }

@@ -35,6 +35,9 @@ void relocated_free(struct relocated *relocated);
 /* The first store path that a file could still use when it runs, or NULL. */
 const struct component *relocation_leftover(const struct export_job *job, struct slice contents);
 
-/* Fails with the file and the reason, unless the package allows a store path to stay in it. */
+/* Whether the package allows a store path to stay in the file. */
+bool relocation_is_permitted(const struct export_job *job, const char *file);
+
+/* Fails with the file and the reason, unless it does. */
 bool relocation_permit(const struct export_job *job, const char *file,
                        const struct component *leftover, struct error *error);

@@ -1,5 +1,6 @@
 /* A bill of materials in CycloneDX 1.6: the closure, with what each path was made from. */
 #include "src/export/artifact.h"
+#include "src/export/package_url.h"
 #include "store/fetch/url.h"
 #include "store/util/text.h"
 
@@ -34,62 +35,50 @@ static json_t *license_list(const char *license)
                                           : json_pack("[{s{ss}}]", "license", "name", license);
 }
 
-static void append_coordinates(struct buffer *url, const char *type, struct slice name,
-                               struct slice version)
+static json_t *reference(const struct origin *origin, const char *type)
 {
-    buffer_format(url, "pkg:%s/", type);
-    url_append_encoded(url, name, "");
-    if (version.length > 0)
-        buffer_append_char(url, '@');
-    url_append_encoded(url, version, ":");
-}
-
-/* By this, scanners look up advisories; so a pinned package goes by its registry's name. */
-static char *package_url(const struct component *component)
-{
-    bool pinned = component_is_pinned(component) && component->origins.count > 0;
-    const char *address = pinned ? component->origins.items[0].address : "";
+    bool local = origin->address[0] == '/';
+    AUTO_FREE char *address = local ? text_copy(origin->address) : url_redact(origin->address);
     AUTO_BUFFER url = {0};
-    struct conda_address conda;
-    if (component->origins.count == 1 && conda_address_parse(address, &conda)) {
-        append_coordinates(&url, "conda", conda.name, conda.version);
-        buffer_format(&url, "?build=%.*s&channel=conda-forge&subdir=%.*s", SLICE_PRINT(conda.build),
-                      SLICE_PRINT(conda.subdirectory));
-    } else {
-        const char *type = text_starts_with(address, "mirror://conda-forge/") ? "conda"
-                           : text_starts_with(address, "mirror://pypi/")      ? "pypi"
-                           : text_starts_with(address, "mirror://debian/")    ? "deb/debian"
-                                                                              : "generic";
-        append_coordinates(&url, type, slice_of(component->name), slice_of(component->version));
-    }
-    return buffer_take(&url);
+    url_append_encoded(&url, slice_of(address), "%:/@!$&'()*+,;=");
+    return json_pack("{ss, ss, so, ss*}", "type", type, "url", buffer_text(&url), "hashes",
+                     hash_list(&origin->contents.hash), "comment",
+                     origin->contents.method == CONTENT_NAR ? "hashed as a NAR archive" : NULL);
 }
 
 static json_t *references(const struct component *component)
 {
     json_t *list = json_array();
-    VECTOR_EACH (origin, &component->origins) {
-        bool local = origin->address[0] == '/';
-        AUTO_FREE char *address = local ? text_copy(origin->address) : url_redact(origin->address);
-        AUTO_BUFFER url = {0};
-        url_append_encoded(&url, slice_of(address), "%:/@!$&'()*+,;=");
-        json_array_append_new(
-            list,
-            json_pack("{ss, ss, so, ss*}", "type",
-                      component_is_pinned(component) ? "distribution" : "source-distribution",
-                      "url", buffer_text(&url), "hashes", hash_list(&origin->contents.hash),
-                      "comment",
-                      origin->contents.method == CONTENT_NAR ? "hashed as a NAR archive" : NULL));
-    }
+    const char *type = component_is_pinned(component) ? "distribution" : "source-distribution";
+    VECTOR_EACH (origin, &component->origins)
+        json_array_append_new(list, reference(origin, type));
     const char *homepage = json_text_at(component->facts, "homepage");
     if (homepage)
         json_array_append_new(list, json_pack("{ss, ss}", "type", "website", "url", homepage));
     return list;
 }
 
-static json_t *describe(const struct component *component, const char *type)
+/* Whether the component is just that package, or bears its name among several. */
+static bool is_named_for(const struct component *component, const struct registry_package *package)
 {
-    AUTO_FREE char *purl = package_url(component);
+    return component->origins.count == 1 || text_equal(package->name, component->name);
+}
+
+static char *package_url(const struct component *component)
+{
+    VECTOR_EACH (origin, &component->origins) {
+        AUTO_REGISTRY_PACKAGE package = {0};
+        if (component_is_pinned(component) && registry_package_of(origin, &package) &&
+            is_named_for(component, &package))
+            return TAKE(package.url);
+    }
+    return package_url_generic(component->name, component->version);
+}
+
+static json_t *describe(const struct export_job *job, const struct component *component,
+                        const char *type)
+{
+    AUTO_FREE char *purl = package_url(component == job->main ? job->own : component);
     return json_pack("{ss, ss, ss, ss*, ss*, ss, so, so*, so}", "type", type, "bom-ref",
                      component->info->path, "name", component->name, "version",
                      component->version[0] ? component->version : NULL, "description",
@@ -99,13 +88,36 @@ static json_t *describe(const struct component *component, const char *type)
                      references(component));
 }
 
-static json_t *dependencies(const struct component *component)
+/* A toolchain, an environment or a cycle of dependencies is many packages in one store path. */
+static void add_packages_within(const struct component *component, json_t *components,
+                                json_t *depends)
 {
-    json_t *paths = json_array();
-    VECTOR_EACH (reference, &component->info->references)
-        if (!text_equal(*reference, component->info->path))
-            json_array_append_new(paths, json_string(*reference));
-    return json_pack("{ss, so}", "ref", component->info->path, "dependsOn", paths);
+    AUTO_MAP listed = {0};
+    VECTOR_EACH (origin, &component->origins) {
+        AUTO_REGISTRY_PACKAGE package = {0};
+        if (!registry_package_of(origin, &package) || is_named_for(component, &package) ||
+            !map_add(&listed, package.url))
+            continue;
+        json_t *name = json_sprintf("%s#%s", component->info->path, package.url);
+        json_array_append_new(
+            components, json_pack("{ss, sO, ss, ss, ss, so, so*, s[o]}", "type", "library",
+                                  "bom-ref", name, "name", package.name, "version", package.version,
+                                  "purl", package.url, "hashes", hash_list(&origin->contents.hash),
+                                  "licenses", license_list(json_text_at(origin->facts, "license")),
+                                  "externalReferences", reference(origin, "distribution")));
+        json_array_append_new(depends, name);
+    }
+}
+
+static json_t *dependencies(const struct component *component, json_t *components)
+{
+    json_t *depends = json_array();
+    VECTOR_EACH (path, &component->info->references)
+        if (!text_equal(*path, component->info->path))
+            json_array_append_new(depends, json_string(*path));
+    if (component_is_pinned(component))
+        add_packages_within(component, components, depends);
+    return json_pack("{ss, so}", "ref", component->info->path, "dependsOn", depends);
 }
 
 /* A UUID of version 8, from the rest of the document. */
@@ -127,13 +139,14 @@ bool export_sbom(struct export_job *job, struct error *error)
     json_t *graph = json_array();
     VECTOR_EACH (component, &job->inventory.components) {
         if (component != job->main)
-            json_array_append_new(components, describe(component, "library"));
-        json_array_append_new(graph, dependencies(component));
+            json_array_append_new(components, describe(job, component, "library"));
+        json_array_append_new(graph, dependencies(component, components));
     }
-    AUTO_JSON *document = json_pack("{ss, ss, si, s{so}, so, so}", "bomFormat", "CycloneDX",
-                                    "specVersion", "1.6", "version", 1, "metadata", "component",
-                                    describe(job->main, programs.count ? "application" : "library"),
-                                    "components", components, "dependencies", graph);
+    AUTO_JSON *document =
+        json_pack("{ss, ss, si, s{so}, so, so}", "bomFormat", "CycloneDX", "specVersion", "1.6",
+                  "version", 1, "metadata", "component",
+                  describe(job, job->main, programs.count ? "application" : "library"),
+                  "components", components, "dependencies", graph);
     json_object_set_new(document, "serialNumber", serial_number(document));
     AUTO_FREE char *name = export_title(job, ".cdx.json");
     return artifact_write_json(job, "", name, document, job->written, error);

@@ -2,6 +2,7 @@
  */
 #include "src/export/artifact.h"
 #include "src/export/contents.h"
+#include "store/local/derivations.h"
 #include "store/util/text.h"
 
 struct wheel_copier {
@@ -24,13 +25,34 @@ static bool copy_wheel(struct contents_visitor *visitor, const char *file,
            artifact_keep(&wheel, entry.name, copier->job->written, error);
 }
 
+static bool refuse(struct error *error)
+{
+    error_set(error, "it is not a Python package: it has no attribute 'wheels'");
+    return error_hint(error, "build it with a Python's buildPackage");
+}
+
+/* Any derivation may write wheels, but one that does so has a word for them. */
+bool export_foresee_wheel(const struct export_job *job, struct error *error)
+{
+    AUTO_DERIVATION derivation = {0};
+    AUTO_BUFFER text = {0};
+    bool is_built = false;
+    if (!job->request->derivation)
+        return true;
+    if (!store_read_derivation(job->store, job->request->derivation, &derivation, error) ||
+        !store_is_valid(job->store, derivation.outputs.items[0].path, &is_built, error))
+        return false;
+    derivation_print(&derivation, &text);
+    if (is_built || strcasestr(text.data, "wheel") || strstr(text.data, ".whl"))
+        return true;
+    refuse(error);
+    return error_hint(error, "%s; if it writes wheels in another way, run 'kiln build' first",
+                      error->hint);
+}
+
 bool export_wheel(struct export_job *job, struct error *error)
 {
     struct wheel_copier copier = {{copy_wheel}, .job = job};
-    if (!contents_walk(job, job->main, "", &copier.visitor, error))
-        return false;
-    if (copier.count > 0)
-        return true;
-    error_set(error, "it is not a Python package: it has no attribute 'wheels'");
-    return error_hint(error, "build it with a Python's buildPackage");
+    return contents_walk(job, job->main, "", &copier.visitor, error) &&
+           (copier.count > 0 || refuse(error));
 }

@@ -20,8 +20,8 @@ struct check_walk {
 
 static void walk_free(struct check_walk *walk)
 {
-    VECTOR_EACH (visit, &walk->stack)
-        derivation_free(&visit->derivation);
+    VECTOR_EACH (open, &walk->stack)
+        derivation_free(&open->derivation);
     free(walk->stack.items);
     VECTOR_EACH (entry, &walk->identities)
         free(entry->value);
@@ -86,15 +86,34 @@ static bool step(struct check_walk *walk, struct error *error)
     return enter(walk, top->derivation.inputs.items[top->next_input++].path, error);
 }
 
+static bool visit(struct check_walk *walk, const char *path, struct error *error)
+{
+    if (!enter(walk, path, error))
+        return false;
+    while (walk->stack.count > 0)
+        if (!step(walk, error))
+            return false;
+    return true;
+}
+
 bool derivation_check(struct store *store, const struct strings *derivations, struct error *error)
 {
     CLEANUP(walk_free) struct check_walk walk = {.store = store};
-    VECTOR_EACH (path, derivations) {
-        if (!enter(&walk, *path, error))
+    VECTOR_EACH (path, derivations)
+        if (!visit(&walk, *path, error))
             return false;
-        while (walk.stack.count > 0)
-            if (!step(&walk, error))
-                return false;
-    }
     return true;
+}
+
+bool derivation_find_outputs(struct store *store, const struct derivation *derivation,
+                             struct store_path *paths, struct error *error)
+{
+    CLEANUP(walk_free) struct check_walk walk = {.store = store};
+    AUTO_VECTOR(struct derivation_identity) inputs = {0};
+    VECTOR_EACH (input, &derivation->inputs) {
+        if (!visit(&walk, input->path, error))
+            return false;
+        VECTOR_PUSH(&inputs, *(struct derivation_identity *)map_get(&walk.identities, input->path));
+    }
+    return derivation_compute_outputs(derivation, inputs.items, paths, error);
 }

@@ -61,7 +61,7 @@ make_forge() {
 }
 
 conda_install() {
-    micromamba create --yes --no-rc --root-prefix "$PWD/mamba" --prefix "$PWD/prefix" \
+    micromamba create --yes --no-rc --root-prefix "$PWD/mamba" --prefix "${PREFIX:-$PWD/prefix}" \
         --override-channels -c "file://$PWD/conda" -c "file://$PWD/forge" "$@"
 }
 
@@ -131,6 +131,71 @@ conda_install() {
         '["cuda-version >=12,<13","old-toolbox <0a0"]'
 }
 
+@test "conda dependencies follow run_exports and the compiler, and not the newest run-time library" {
+    ship conda linksLibraries
+    assert_equal "$(jq -c '."packages.conda"[].depends | map(sub("=1[.]3[.0-9]*"; "=1.3"))' conda/linux-64/repodata.json)" \
+        '["__glibc >=2.28","libgcc >=12","libstdcxx >=12","libzlib >=1.3,<2.0a0"]'
+}
+
+@test "a path in a binary becomes the environment's, or else the installation fails" {
+    make_forge
+    ship conda builtIn withHelper
+    local long=$PWD/an-environment-whose-path-is-far-longer-than-any-store-path
+    PREFIX=$long conda_install built-in
+    assert_equal "$("$long/bin/built-in")" "$long/share"
+    PREFIX=$long run ! conda_install with-helper
+    assert_contains "$output" "needs an environment whose path has at most"
+    PREFIX=$BATS_RUN_TMPDIR/e conda_install with-helper
+    assert_equal "$("$BATS_RUN_TMPDIR/e/bin/with-helper")" "$BATS_RUN_TMPDIR/e/bin/bash"
+}
+
+@test "the latest export of a version is the one that conda installs" {
+    make_forge
+    local word
+    for word in a b b c a; do
+        ship conda revisions.$word
+        rm -rf prefix
+        conda_install revised
+        assert_equal "$(<prefix/share/revision)" $word
+    done
+    assert_equal "$(jq -c '[."packages.conda"[].build_number] | sort' conda/linux-64/repodata.json)" '[0,1,2,3]'
+}
+
+@test "an image has its entry point, and a bundle its programs, if bin is a link" {
+    ship oci linkedBin
+    assert_contains "$(run_image toolbox-3)" "greetings from toolbox"
+    tar -xf "$(ship bundle linkedBin)"
+    assert_contains "$(toolbox-3/bin/toolbox x)" "greetings from toolbox"
+}
+
+@test "a bill of materials lists the packages that share a store path, and Debian's with their release" {
+    assert_contains "$(jq -r '.components[].purl' "$(ship sbom gcc)")" pkg:conda/binutils_impl_linux-64@
+    local listed
+    listed=$(jq -r '.metadata.component, .components[] | .purl' "$(ship sbom apt)")
+    assert_contains "$listed" "pkg:deb/debian/libc6@"
+    assert_contains "$(grep /libgcc-s1@ <<<"$listed")" "?arch=amd64&distro=debian-12&upstream=gcc-12"
+    assert_contains "$listed" "pkg:deb/debian/zlib1g@1:"
+    assert_equal "$(grep ^pkg:deb <<<"$listed" | count_lines -v distro=)" 0
+}
+
+@test "a wheel's metadata stays UTF-8" {
+    assert_contains "$(unzip -p "$(ship wheel application)" '*/METADATA')" "Summary: Zoë's kernels — 2× faster"
+}
+
+@test "what can be refused before the build is" {
+    refused() {
+        run -1 ship "${@:2}"
+        assert_contains "$output" "$1"
+    }
+    refused "does not allow the name 'two words'" conda misnamed
+    refused "did you mean 'export.oci.entrypoint'" oci toolbox misspelt
+    refused "not a Python package" wheel neverBuilt
+    touch bundle
+    refused "cannot write to 'bundle'" bundle neverBuilt
+    mkdir oci && echo '{"name": "something else"}' >oci/index.json
+    refused "is in the way" oci neverBuilt
+}
+
 @test "a script for /bin/sh runs in a conda environment" {
     make_forge
     ship conda scripts
@@ -185,7 +250,7 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 sys.exit(JsonStrictValidator(SchemaVersion.V1_6).validate_str(open(sys.argv[1]).read()))
 PYTHON
-    assert_equal "$(jq -r '.metadata.component, .components[] | ."bom-ref"' "$file" | sort)" \
+    assert_equal "$(jq -r '.metadata.component, .components[] | ."bom-ref" | sub("#.*"; "")' "$file" | sort -u)" \
         "$(kiln path-info -r "$(package examples.cuda-saxpy)" | sort)"
     assert_equal "$(jq '[.metadata.component, .components[] | .licenses and .externalReferences[0].hashes] | all' "$file")" true
     assert_equal "$(jq -r '.components[] | select(.name == "libgcc") | .externalReferences[0].hashes[0].content' "$file")" \
@@ -223,11 +288,9 @@ PYTHON
 
 @test "what cannot be exported is refused with the file and the reason, and leaves no file" {
     local format
-    for format in bundle conda; do
-        run -1 ship "$format" builtIn
-        assert_contains "$output" "-built-in-1/bin/built-in' has the path '/nix/store/"
-        assert_contains "$output" 'allowStorePathsIn = [ "bin/built-in" ]'
-    done
+    run -1 ship bundle builtIn
+    assert_contains "$output" "-built-in-1/bin/built-in' has the path '/nix/store/"
+    assert_contains "$output" 'allowStorePathsIn = [ "bin/built-in" ]'
     for format in bundle conda oci; do
         run -1 ship "$format" withDriver
         assert_contains "$output" "/lib/libcuda.so.550.54.15' is a library of the GPU driver"
@@ -244,7 +307,7 @@ PYTHON
     assert_contains "$output" "did you mean 'export.conda.depends'?"
     run -1 ship wheel toolbox
     assert_contains "$output" "not a Python package"
-    assert_equal "$(find . -type f ! -path './oci/blobs/sha256/[0-9a-f]*')" ""
+    assert_equal "$(find . -type f)" ""
     ship bundle tolerated
     for format in oci sbom; do
         run -1 ship "$format" builtIn variant

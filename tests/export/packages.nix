@@ -30,6 +30,24 @@ rec {
     mkdir -p $out/bin
     echo "int puts(const char *); int main() { puts(\"$out/share\"); }" | gcc -x c - -o $out/bin/built-in
   '';
+  withHelper = runCommand "with-helper-1" { } ''
+    mkdir -p $out/bin
+    echo 'int puts(const char *); int main() { puts("${pkgs.bash}/bin/bash"); }' | gcc -x c - -o $out/bin/with-helper
+  '';
+  linksLibraries = runCommand "links-libraries-1" { buildInputs = [ pkgs.zlib ]; } ''
+    mkdir -p $out/bin
+    printf '#include <iostream>\n#include <zlib.h>\nint main() { std::cout << zlibVersion(); }' | g++ -x c++ - -lz -o $out/bin/version
+  '';
+  revisions = pkgs.lib.genAttrs [ "a" "b" "c" ] (
+    word: runCommand "revised-1" { } "mkdir -p $out/share; echo ${word} >$out/share/revision"
+  );
+  linkedBin = runCommand "toolbox-3" { } "mkdir $out; ln -s ${toolbox}/bin $out/bin";
+  neverBuilt = runCommand "never-built-1" { } "echo it was built; exit 1";
+  misnamed = neverBuilt // { export.conda.name = "two words"; };
+  misspelt = neverBuilt // { export.oci.entrypiont = [ ]; };
+  inherit (pkgs) gcc;
+  inherit (pkgs.solvers) apt;
+
   tolerated = builtIn.overrideAttrs { passthru.export.allowStorePathsIn = [ "bin/*" ]; };
   variant = builtIn.overrideAttrs { CFLAGS = "-O1"; };
   mistyped = builtIn.overrideAttrs { passthru.export.conda.depend = [ "zlib" ]; };
@@ -57,6 +75,7 @@ rec {
       [project]
       name = "application"
       version = "1"
+      description = "Zoë's kernels — 2× faster"
       dependencies = ["Installer>=0.1"]
       optional-dependencies.more = ["other"]
       scripts.application = "application:main"
