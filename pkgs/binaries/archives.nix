@@ -31,16 +31,21 @@ rec {
       name ? baseNameOf (builtins.head (lib.splitAtMatches "[?#]" url)),
       sha256 ? throw "fetchurl needs the sha256 or the hash of ${url}",
       hash ? sha256,
+      # What a bill of materials says of a locked package: pname, version, license and suite.
+      about ? { },
     }@arguments:
-    derivation {
-      inherit url urls;
-      name = storeName name;
-      builder = "builtin:fetchurl";
-      system = "builtin";
-      outputHashMode = "flat";
-      outputHashAlgo = "sha256";
-      outputHash = hash;
-    };
+    derivation (
+      about
+      // {
+        inherit url urls;
+        name = storeName name;
+        builder = "builtin:fetchurl";
+        system = "builtin";
+        outputHashMode = "flat";
+        outputHashAlgo = "sha256";
+        outputHash = hash;
+      }
+    );
 
   # One entry of `archives`, unpacked as it is into a store path that depends on nothing else.
   unpackedArchive =

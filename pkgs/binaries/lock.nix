@@ -51,15 +51,17 @@ let
 
       # Debian's mirrors drop superseded files, and its snapshot service needs a date.
       query = lib.optionalString (solved ? snapshot) "?snapshot=${solved.snapshot}";
-      # What is added to it is for bills of materials, since one store path may hold several packages.
       download =
         name: entry:
-        fetchurl { url = entry.url + query; inherit (entry) sha256; }
-        // {
-          pname = name;
-          inherit (entry) version;
-          debianSuite = solved.suite or null;
-          meta.license = entry.license or null;
+        fetchurl {
+          url = entry.url + query;
+          inherit (entry) sha256;
+          about = {
+            pname = name;
+            inherit (entry) version;
+          }
+          // builtins.intersectAttrs { license = null; } entry
+          // builtins.intersectAttrs { suite = null; } solved;
         };
       archives = lib.mapAttrs (name: entry: { pname = name; src = download name entry; } // layout name entry) entries;
       needsOf = name: base.needs or (_: [ ]) entries.${name};

@@ -1,7 +1,5 @@
 /* A channel of conda packages, one for each output. A package holds that output's files alone, and
  * the rest of the closure becomes its dependencies, which conda installs into the same prefix. */
-#include <sys/param.h>
-
 #include "src/export/artifact.h"
 #include "src/export/conda_placeholder.h"
 #include "src/export/conda_record.h"
@@ -22,8 +20,7 @@ struct package {
     struct packer *tar; /* NULL while it is only checked */
     json_t *paths;      /* for info/paths.json */
     struct conda_findings findings;
-    size_t room;         /* the longest prefix that its binary files have room for */
-    bool names_own_path; /* in a binary file */
+    struct strings *short_paths; /* gets those of binary files; if NULL, they are refused */
     json_int_t build_number;
     json_t *record;
 };
@@ -125,10 +122,10 @@ static bool add_entry(struct contents_visitor *visitor, const char *file, struct
         placeholder_apply(job, entry.contents, &use);
     if (use.contents.length)
         entry.contents = buffer_slice(&use.contents);
-    if (use.is_binary && use.placeholder.length) {
-        package->room = MIN(package->room, use.placeholder.length);
-        package->names_own_path |= use.names_own_path;
-    }
+    if (package->short_paths)
+        strings_add_all(package->short_paths, &use.short_paths);
+    else if (use.short_paths.count)
+        use.stranded = inventory_find(&job->inventory, slice_of(use.short_paths.items[0]));
     return (!use.stranded || relocation_permit(job, file, use.stranded, error)) &&
            check_program_is_alone(package, file, entry.name, error) &&
            note_python(package, file, &entry, error) &&
@@ -148,22 +145,9 @@ typedef bool part_filler(struct package *package, const struct component *output
 static bool fill_files(struct package *package, const struct component *output, struct error *error)
 {
     const struct export_job *job = package->relocation.job;
-    if (!contents_walk(job, output, "", &package->visitor, error) ||
-        !conda_record_make(job, output, &package->findings, package->build_number, &package->record,
-                           error))
-        return false;
-    if (!package->tar || package->room >= LONG_PREFIX)
-        return true;
-    const char *name = json_text_at(package->record, "name");
-    report(job->request->reporter, REPORT_WARNING,
-           "a binary file of %s has a store path built in, so it can be installed only where the "
-           "environment's path has at most %zu bytes",
-           name, package->room);
-    AUTO_FREE char *file = text_format("bin/.%s-post-link.sh", name);
-    AUTO_FREE char *script = placeholder_guard(package->room);
-    return list_entry(package, file,
-                      &(struct packed_entry){file, TREE_FILE, 0755, slice_of(script), NULL},
-                      &(struct placeholder_use){0}, error);
+    return contents_walk(job, output, "", &package->visitor, error) &&
+           conda_record_make(job, output, &package->findings, package->build_number,
+                             &package->record, error);
 }
 
 static bool fill_info(struct package *package, const struct component *output, struct error *error)
@@ -243,7 +227,6 @@ static struct package new_package(const struct export_job *job, json_int_t build
         .visitor = {add_entry},
         .relocation = {job, place, .host_loader = "/lib64/ld-linux-x86-64.so.2"},
         .paths = json_array(),
-        .room = SIZE_MAX,
         .build_number = build_number,
     };
 }
@@ -313,15 +296,16 @@ bool export_foresee_conda(const struct export_job *job, struct error *error)
 
 bool export_conda(struct export_job *job, struct error *error)
 {
-    bool names_own_path = false;
+    AUTO_STRINGS short_paths = {0};
     VECTOR_EACH (component, &job->inventory.components) {
         CLEANUP(package_free) struct package rehearsal = new_package(job, 0);
+        rehearsal.short_paths = long_prefix_is_possible(job) ? &short_paths : NULL;
         if (is_exported(job, component) && !fill_files(&rehearsal, component, error))
             return false;
-        names_own_path |= rehearsal.names_own_path;
     }
-    if (names_own_path && long_prefix_is_possible(job))
-        return long_prefix_export(job, error);
+    strings_make_set(&short_paths);
+    if (short_paths.count)
+        return long_prefix_export(job, &short_paths, error);
 
     AUTO_ARTIFACT_INDEX index = {0}, noarch = {0};
     if (!open_index(job, SUBDIRECTORY, &index, error) || !open_index(job, "noarch", &noarch, error))

@@ -1,10 +1,8 @@
 #include "src/export/conda_placeholder.h"
 
-#include <sys/param.h>
-
 #include "src/export/conda_record.h"
+#include "src/export/long_prefix.h"
 #include "store/elf/elf.h"
-#include "store/util/text.h"
 
 /* The one that conda has always used. It is shorter than any store path. */
 #define PLACEHOLDER "/opt/anaconda1anaconda2anaconda3"
@@ -17,6 +15,7 @@ static bool is_host_shell(const struct component *component, struct slice rest)
 }
 
 struct mention_place {
+    const char *path;
     size_t offset;
     size_t length;
     bool is_dropped;
@@ -33,12 +32,12 @@ static void find_within(const struct export_job *job, struct slice file, struct 
 {
     for (const struct component *found; (found = inventory_next_mention(&job->inventory, &part));) {
         size_t offset = (size_t)(part.data - file.data);
-        slice_skip_prefix(&part, found->info->path);
-        use->names_own_path |= export_owns(job, found);
+        size_t length = long_prefix_measure(part, found->info->path);
+        part = (struct slice){part.data + length, part.length - length};
         if (conda_host_provides(found))
             use->stranded = found;
         else
-            VECTOR_PUSH(places, (struct mention_place){offset, strlen(found->info->path),
+            VECTOR_PUSH(places, (struct mention_place){found->info->path, offset, length,
                                                        is_host_shell(found, part)});
     }
 }
@@ -71,23 +70,22 @@ static void replace_in_text(struct slice text, const struct mention_places *plac
     buffer_append(&use->contents, text.data + done, text.length - done);
 }
 
-/* Nothing may move, and a file has one placeholder: so that is as long as the shortest path, and
- * slashes fill the rest of a longer one. */
+/* Nothing may move, and a file has one placeholder, so slashes fill the rest of a longer path. */
 static void replace_in_place(struct slice file, const struct mention_places *places,
                              struct placeholder_use *use)
 {
-    size_t room = SIZE_MAX;
-    VECTOR_EACH (place, places)
-        room = place->is_dropped ? room : MIN(room, place->length);
-    if (room != SIZE_MAX)
-        buffer_append_text(&use->placeholder, PLACEHOLDER);
-    while (room != SIZE_MAX && use->placeholder.length < room)
+    buffer_append_text(&use->placeholder, PLACEHOLDER);
+    while (use->placeholder.length < LONG_PREFIX)
         buffer_append_char(&use->placeholder, '_');
     buffer_append_slice(&use->contents, file);
     VECTOR_EACH (place, places) {
         memset(use->contents.data + place->offset, '/', place->length);
-        if (!place->is_dropped)
-            memcpy(use->contents.data + place->offset, use->placeholder.data, room);
+        if (place->is_dropped)
+            continue;
+        if (place->length < LONG_PREFIX)
+            strings_add(&use->short_paths, place->path);
+        else
+            memcpy(use->contents.data + place->offset, use->placeholder.data, LONG_PREFIX);
     }
 }
 
@@ -106,16 +104,5 @@ void placeholder_use_free(struct placeholder_use *use)
 {
     buffer_free(&use->contents);
     buffer_free(&use->placeholder);
-}
-
-char *placeholder_guard(size_t room)
-{
-    return text_format(
-        "#!/bin/sh\n"
-        "LC_ALL=C\n"
-        "[ ${#PREFIX} -gt %zu ] || exit 0\n"
-        "echo \"$PKG_NAME needs an environment whose path has at most %zu bytes\" |\n"
-        "    tee -a \"$PREFIX/.messages.txt\" >&2\n"
-        "exit 1\n",
-        room, room);
+    strings_free(&use->short_paths);
 }

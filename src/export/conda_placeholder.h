@@ -8,8 +8,8 @@
 struct placeholder_use {
     struct buffer contents; /* the file's */
     struct buffer placeholder;
-    bool is_binary;                   /* then no longer prefix than the placeholder fits */
-    bool names_own_path;              /* of the package that is exported */
+    bool is_binary;             /* then no longer prefix than the placeholder fits */
+    struct strings short_paths; /* in a binary file, the store paths that leave too little room */
     const struct component *stranded; /* a path in it that has no place in the prefix, or NULL */
 };
 
@@ -18,7 +18,3 @@ void placeholder_apply(const struct export_job *job, struct slice contents,
 
 void placeholder_use_free(struct placeholder_use *use);
 #define AUTO_PLACEHOLDER_USE CLEANUP(placeholder_use_free) struct placeholder_use
-
-/* A post-link script that fails the installation in a prefix of more than `room` bytes, where an
- * installer would damage the binary files. For the caller to free. */
-char *placeholder_guard(size_t room);

@@ -23,7 +23,6 @@ struct export_request {
      *     {"settings": the package's attribute `export`,
      *      "components": {PATH: {"name", "version", "license", "description", "homepage",
      *                            "cuda": the release that it belongs to,
-     *                            "suite": Debian's, for a pinned archive,
      *                            "direct": whether the package names it as an input}}}
      */
     const json_t *description;

@@ -31,11 +31,15 @@ static bool read_derivations(const struct export_request *request, struct invent
     return true;
 }
 
-static struct origin origin_of(const struct inventory *inventory, const struct derivation *download)
+static struct origin origin_of(const struct derivation *download)
 {
-    const char *path = download->outputs.items[0].path;
-    return (struct origin){derivation_variable(download, "url") ?: path, download->fixed,
-                           json_object_get(inventory->described, path)};
+    const char *url = derivation_variable(download, "url");
+    return (struct origin){url ?: download->outputs.items[0].path, download->fixed, download};
+}
+
+const char *origin_fact(const struct origin *origin, const char *name)
+{
+    return origin->download ? derivation_variable(origin->download, name) : NULL;
 }
 
 static bool is_builtin(const struct derivation *derivation)
@@ -55,7 +59,7 @@ static void add_downloads(const struct inventory *inventory, const struct deriva
     VECTOR_EACH (input, &derivation->inputs) {
         const struct derivation *other = map_get(&inventory->derivations, input->path);
         if (other && derivation_is_fixed(other))
-            VECTOR_PUSH(&component->origins, origin_of(inventory, other));
+            VECTOR_PUSH(&component->origins, origin_of(other));
         else if (other && is_unpacked_archive(other) && !is_unpacked_archive(derivation))
             add_downloads(inventory, other, component);
     }
@@ -66,7 +70,7 @@ static bool find_origins(struct store *store, const struct inventory *inventory,
 {
     const struct derivation *derivation = component->derivation;
     if (derivation_is_fixed(derivation)) {
-        VECTOR_PUSH(&component->origins, origin_of(inventory, derivation));
+        VECTOR_PUSH(&component->origins, origin_of(derivation));
         return true;
     }
     add_downloads(inventory, derivation, component);
@@ -107,8 +111,7 @@ bool inventory_take(const struct export_request *request, struct inventory *inve
     if (!store_query_closure(request->store, request->outputs, &inventory->closure, error) ||
         !read_derivations(request, inventory, error))
         return false;
-    const json_t *described = inventory->described =
-        json_object_get(request->description, "components");
+    const json_t *described = json_object_get(request->description, "components");
     VECTOR_EACH (info, &inventory->closure)
         VECTOR_PUSH(&inventory->components,
                     (struct component){info, .output = "out",

@@ -10,8 +10,11 @@
 struct origin {
     const char *address; /* a URL, or the store path of the user's own files */
     struct content_address contents;
-    const json_t *facts; /* its entry in the description, or NULL */
+    const struct derivation *download; /* or NULL */
 };
+
+/* What a lock says of it: "pname", "version", "license" or Debian's "suite". NULL if nothing. */
+const char *origin_fact(const struct origin *origin, const char *name);
 
 struct component {
     const struct path_info *info;
@@ -28,7 +31,6 @@ struct inventory {
     VECTOR(struct component) components; /* references before their referrers */
     struct map by_digest;
     struct map derivations; /* by their paths */
-    const json_t *described;
 };
 
 /* Call inventory_free whether or not this succeeds. */

@@ -55,7 +55,6 @@ static void describe_one(value package, const char *path, bool direct, json_t *c
         {"description", text_at(meta, "description")},
         {"homepage", text_at(meta, "homepage")},
         {"license", license_text(selection_member(meta, SYMBOL("license")))},
-        {"suite", text_at(package, "debianSuite")},
         {"cuda", toolchain && strcmp(toolchain, "CUDA") == 0 ? text_at(release, "version") : NULL},
     };
     json_t *entry = json_pack("{sb}", "direct", direct);
@@ -65,22 +64,16 @@ static void describe_one(value package, const char *path, bool direct, json_t *c
     json_object_set_new(components, path, entry);
 }
 
-static void add_member(value package, const char *name, struct list_builder *queue)
-{
-    value inputs = selection_member(package, symbol_from(name));
-    if (inputs && value_tag(inputs) != TAG_LIST)
-        list_add(queue, inputs);
-    for (size_t i = 0; inputs && value_tag(inputs) == TAG_LIST && i < as_list(inputs)->length; i++)
-        list_add(queue, as_list(inputs)->items[i]);
-}
-
 static void add_inputs(value package, struct list_builder *queue)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(input_names); i++)
-        add_member(package, input_names[i], queue);
-    /* The archives that it was unpacked from. */
-    if (strcmp(text_at(package, "system") ?: "", "builtin") == 0)
-        add_member(package, "sources", queue);
+    for (size_t i = 0; i < ARRAY_LENGTH(input_names); i++) {
+        value inputs = selection_member(package, symbol_from(input_names[i]));
+        if (inputs && value_tag(inputs) != TAG_LIST)
+            list_add(queue, inputs);
+        for (size_t j = 0; inputs && value_tag(inputs) == TAG_LIST && j < as_list(inputs)->length;
+             j++)
+            list_add(queue, as_list(inputs)->items[j]);
+    }
 }
 
 static void read_settings(value package, json_t *description)

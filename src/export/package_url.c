@@ -32,12 +32,12 @@ static const char *distribution(const char *suite)
     return suite;
 }
 
-/* A file's name lacks the epoch of its version, which the expression knows. */
+/* A file's name lacks the epoch of its version, which the lock knows. */
 static void name_package(struct registry_package *package, const struct origin *origin,
                          struct slice name, struct slice version)
 {
-    package->name = text_copy(json_text_at(origin->facts, "name")) ?: url_decode(name);
-    package->version = text_copy(json_text_at(origin->facts, "version")) ?: url_decode(version);
+    package->name = text_copy(origin_fact(origin, "pname")) ?: url_decode(name);
+    package->version = text_copy(origin_fact(origin, "version")) ?: url_decode(version);
 }
 
 bool registry_package_of(const struct origin *origin, struct registry_package *package)
@@ -65,7 +65,7 @@ bool registry_package_of(const struct origin *origin, struct registry_package *p
         name_package(package, origin, name, version);
         append_coordinates(&url, "deb/debian", package->name, package->version);
         append_qualifier(&url, "arch", file);
-        const char *suite = json_text_at(origin->facts, "suite");
+        const char *suite = origin_fact(origin, "suite");
         if (suite)
             append_qualifier(&url, "distro", slice_of(distribution(suite)));
         /* Debian's advisories are for source packages, after which its folders are named. */

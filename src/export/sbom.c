@@ -103,7 +103,7 @@ static void add_packages_within(const struct component *component, json_t *compo
             components, json_pack("{ss, sO, ss, ss, ss, so, so*, s[o]}", "type", "library",
                                   "bom-ref", name, "name", package.name, "version", package.version,
                                   "purl", package.url, "hashes", hash_list(&origin->contents.hash),
-                                  "licenses", license_list(json_text_at(origin->facts, "license")),
+                                  "licenses", license_list(origin_fact(origin, "license")),
                                   "externalReferences", reference(origin, "distribution")));
         json_array_append_new(depends, name);
     }

@@ -137,16 +137,15 @@ conda_install() {
         '["__glibc >=2.28","libgcc >=12","libstdcxx >=12","libzlib >=1.3,<2.0a0"]'
 }
 
-@test "a path in a binary becomes the environment's, or else the installation fails" {
+@test "a path in a binary becomes the environment's, however long, or else is refused" {
     make_forge
     ship conda builtIn withHelper
     local long=$PWD/an-environment-whose-path-is-far-longer-than-any-store-path
-    PREFIX=$long conda_install built-in
+    PREFIX=$long conda_install built-in with-helper
     assert_equal "$("$long/bin/built-in")" "$long/share"
-    PREFIX=$long run ! conda_install with-helper
-    assert_contains "$output" "needs an environment whose path has at most"
-    PREFIX=$BATS_RUN_TMPDIR/e conda_install with-helper
-    assert_equal "$("$BATS_RUN_TMPDIR/e/bin/with-helper")" "$BATS_RUN_TMPDIR/e/bin/bash"
+    assert_equal "$("$long/bin/with-helper")" "$long/bin/bash"
+    run -1 ship conda withResolvedHelper
+    assert_contains "$output" 'allowStorePathsIn = [ "bin/resolved" ]'
 }
 
 @test "the latest export of a version is the one that conda installs" {

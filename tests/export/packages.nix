@@ -34,6 +34,10 @@ rec {
     mkdir -p $out/bin
     echo 'int puts(const char *); int main() { puts("${pkgs.bash}/bin/bash"); }' | gcc -x c - -o $out/bin/with-helper
   '';
+  withResolvedHelper = runCommand "resolved-1" { } ''
+    mkdir -p $out/bin
+    printf '%s\0' "$(realpath ${pkgs.bash}/bin/bash)" >$out/bin/resolved
+  '';
   linksLibraries = runCommand "links-libraries-1" { buildInputs = [ pkgs.zlib ]; } ''
     mkdir -p $out/bin
     printf '#include <iostream>\n#include <zlib.h>\nint main() { std::cout << zlibVersion(); }' | g++ -x c++ - -lz -o $out/bin/version
