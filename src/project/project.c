@@ -1,7 +1,6 @@
 #include "src/project/project.h"
 
 #include <errno.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "lang/builtins/from_toml.h"
@@ -15,6 +14,7 @@
 #include "src/resolve/package_set.h"
 #include "store/util/file.h"
 #include "store/util/interrupt.h"
+#include "store/util/lock_wait.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -241,13 +241,8 @@ bool project_parse_toml(struct invocation *invocation, struct slice text, const 
 bool project_exclude_others(struct reporter *reporter, const char *folder, int *guard,
                             struct error *error)
 {
-    if (!file_open(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY, guard, error))
-        return false;
-    if (flock(*guard, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        report(reporter, REPORT_NOTICE, "waiting for another kiln that is changing this project");
-        flock(*guard, LOCK_EX);
-    }
-    return true;
+    return file_open(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY, guard, error) &&
+           lock_wait_for_file(*guard, folder, reporter, error);
 }
 
 const char *project_changed_file(const struct project *project)
@@ -294,6 +289,9 @@ bool project_write(struct project *project, struct error *error)
         buffer_append_text(&project->lock_file.text, text);
     }
     const struct project_file *files[] = {&project->lock_file, &project->pyproject, &project->nix};
+    for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
+        if (files[i]->path)
+            file_remove_temporaries(AT_FDCWD, files[i]->path);
     size_t written = 0;
     interrupt_catch();
     while (

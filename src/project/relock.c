@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "src/resolve/package_set.h"
+#include "store/fetch/mirror.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
 
@@ -112,11 +113,13 @@ static json_t *find_twin(const struct project *project, const struct strings *en
 }
 
 /* Debian's mirrors forget; the date says where its snapshot service still has these files. */
-static json_t *snapshot_date(const json_t *old_section, const json_t *packages, const char *now)
+static json_t *snapshot_date(const json_t *old_section, const json_t *packages, const char *date)
 {
     json_t *old = json_object_get(old_section, "snapshot");
     bool same = old && json_equal(json_object_get(old_section, "packages"), packages);
-    return same ? json_incref(old) : json_string(now);
+    /* A date after the Release file's is that of a clock, and Debian may have moved on by then. */
+    return same && strcmp(json_string_value(old) ?: "", date) <= 0 ? json_incref(old)
+                                                                   : json_string(date);
 }
 
 static bool solve_section(struct project *project, const struct strings *environments,
@@ -143,8 +146,8 @@ static bool solve_environment(struct project *project, struct relock *relock,
                               const struct strings *environments, const char *name,
                               struct error *error)
 {
-    char date[sizeof "20261225T000000Z"];
-    strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    char date[SNAPSHOT_SIZE];
+    strftime(date, sizeof date, SNAPSHOT_FORMAT, gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     json_t *environment =
         lock_environment(project->lock, name)
             ?: json_object_at(json_object_at(project->lock, "environments"), name);

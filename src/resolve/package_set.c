@@ -98,6 +98,7 @@ static bool write_archive(const char *lock_file, const struct buffer *nar, struc
     AUTO_CODEC *codec = NULL;
     struct buffer_sink sink = buffer_sink(&packed, SET_LIMIT);
     struct compression_options options = {COMPRESSION_ZSTD, COMPRESSION_LEVEL, nar->length};
+    file_remove_temporaries(AT_FDCWD, path);
     return codec_compressor(options, &sink.sink, &codec, error) &&
            sink_write(codec_sink(codec), nar->data, nar->length, error) &&
            codec_finish(codec, error) &&

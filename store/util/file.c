@@ -116,12 +116,38 @@ bool file_replace(int at, const char *path, struct slice contents, mode_t mode, 
     return rename_over(at, temporary, path, error) && (!durable || sync_parent(at, path, error));
 }
 
+/* Links are made in users' folders. With one name for the temporary, what a kill leaves is cleared
+ * by the next try; a rival that takes it costs only another turn. */
 bool file_replace_link(int at, const char *path, const char *target, struct error *error)
 {
-    AUTO_FREE char *temporary = file_temporary_name(path);
-    if (symlinkat(target, at, temporary) != 0)
-        return error_system(error, "cannot create the link '%s'", path);
-    return rename_over(at, temporary, path, error);
+    enum { TURN_LIMIT = 1000 };
+    AUTO_FREE char *temporary = text_format("%s.tmp-link", path);
+    for (unsigned turn = 1;; turn++) {
+        bool made = symlinkat(target, at, temporary) == 0;
+        if (made && renameat(at, temporary, at, path) == 0)
+            return true;
+        bool is_contended = errno == (made ? ENOENT : EEXIST);
+        error_system(error, "cannot create the link '%s'", path);
+        unlinkat(at, temporary, 0);
+        if (!is_contended || turn == TURN_LIMIT)
+            return false;
+        error_clear(error);
+    }
+}
+
+void file_remove_temporaries(int at, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *pattern = file_temporary_name(path_base_name(path));
+    AUTO_STRINGS names = {0};
+    AUTO_ERROR ignored = {0};
+    directory_list(at, folder, &names, &ignored);
+    size_t stem = (size_t)(strrchr(pattern, '-') + 1 - pattern);
+    VECTOR_EACH (name, &names) {
+        AUTO_FREE char *file = path_join(folder, *name);
+        if (strlen(*name) == strlen(pattern) && strncmp(*name, pattern, stem) == 0)
+            unlinkat(at, file, 0);
+    }
 }
 
 bool file_read_link(int at, const char *path, char **target, struct error *error)

@@ -48,6 +48,9 @@ bool file_read_link(int at, const char *path, char **target, struct error *error
 /* "PREFIX.tmp-RANDOM", for the caller to free. */
 char *file_temporary_name(const char *prefix);
 
+/* Removes what a file_replace of `path` left when it was killed. No other may be under way. */
+void file_remove_temporaries(int at, const char *path);
+
 /* Like `mkdir -p`. */
 bool directory_create(int at, const char *path, mode_t mode, struct error *error);
 

@@ -30,6 +30,7 @@ debian mawk 1.3 Provides: awk
 debian extra 1
 LIST
     local suite=$REGISTRIES/debian/dists/trixie
+    sed -i 's/^Date: .*/Date: Sat, 06 Sep 2025 09:00:00 UTC/' "$suite/Release"
     gpg --quiet --clearsign --output "$suite/InRelease" "$suite/Release"
     KEYRING=(--debian-keyring "$BATS_FILE_TMPDIR/the keyring.gpg")
 }
@@ -47,6 +48,7 @@ shell_derivation() {
     assert_locked conda "libz=1.0 python=3.12.1 tool=1.0"
     assert_locked pypi "app=1.0 app2=1.0 base-lib=1.0"
     assert_locked debian "jay=1:1.6-2 libjay1=1.0~rc1 mawk=1.3"
+    assert_equal "$(jq -r .debian.snapshot kiln.lock)" 20250906T090000Z
     assert_equal "$(jq -c '[.conda.packages.tool, .pypi.packages.app, .debian.packages.jay | .depends]' kiln.lock)" \
         '[["libz"],["app2","base-lib"],["libjay1","mawk"]]'
     assert_lacks "$(<kiln.lock)" "$REGISTRIES"
