@@ -1,9 +1,11 @@
 #include "store/local/database.h"
 
 #include <errno.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "store/util/file.h"
+#include "store/util/path.h"
 #include "store/util/text.h"
 
 #define SCHEMA_VERSION 1
@@ -45,6 +47,13 @@ bool database_error_is_damage(const struct error *error)
     return error->system_code == EUCLEAN;
 }
 
+static bool has_no_inodes(const struct database *database)
+{
+    AUTO_FREE char *folder = path_parent(database->file);
+    struct statvfs status;
+    return statvfs(folder, &status) == 0 && status.f_files > 0 && status.f_favail == 0;
+}
+
 static bool fail(struct database *database, int status, struct error *error)
 {
     const char *reason = sqlite3_errmsg(database->connection);
@@ -63,6 +72,9 @@ static bool fail(struct database *database, int status, struct error *error)
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
         errno = sqlite3_system_errno(database->connection);
+        /* When it cannot create a file, SQLite tries to read it, and reports that. */
+        if (errno == ENOENT && has_no_inodes(database))
+            errno = ENOSPC;
         if (errno != 0)
             return error_system(error, "cannot use the store's database '%s'", database->file);
         break;

@@ -17,9 +17,25 @@ static char *reserve_file(const struct store *store, unsigned number)
                   : text_format("%s/" STATE_RESERVE, store->state_directory);
 }
 
-/* Whether or not the disk looks full: a quota does not show. */
+/* A quota shows in no statistics, so this tries, with files that have no name. */
+static bool can_do_without(const struct store *store)
+{
+    int files[RESERVE_INODES];
+    unsigned count = 0;
+    while (count < RESERVE_INODES &&
+           (files[count] = open(store->state_directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) >= 0)
+        count++;
+    bool fits = count == RESERVE_INODES && fallocate(files[0], 0, 0, RESERVE_SIZE) == 0;
+    while (count > 0)
+        close(files[--count]);
+    return fits;
+}
+
+/* Only if need be, since a collector that is killed cannot restore it. */
 void store_spend_reserve(struct store *store)
 {
+    if (can_do_without(store))
+        return;
     store->reserve_spent = true;
     for (unsigned number = 0; number < RESERVE_INODES; number++) {
         AUTO_FREE char *file = reserve_file(store, number);
@@ -58,4 +74,6 @@ void store_keep_reserve(struct store *store)
         for (off_t size = 0; size < RESERVE_SIZE && posix_fallocate(file, size, RESERVE_STEP) == 0;)
             size += RESERVE_STEP;
     }
+    if (store->durable)
+        fsync(store->at_state);
 }

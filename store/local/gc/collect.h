@@ -13,8 +13,8 @@ struct collection {
     uint64_t bytes;         /* the NAR sizes of those */
 };
 
-/* Frees the blocks and inodes that the store keeps for a full disk, until the handle is closed. It
- * is for work that frees space: even opening the database takes some. */
+/* Frees the blocks and inodes that the store keeps for a full disk, if it is full, until the handle
+ * is closed. It is for work that frees space: even opening the database takes some. */
 void store_spend_reserve(struct store *store);
 
 bool store_collect(struct store *store, struct collection *collection, struct error *error);
