@@ -16,5 +16,6 @@ struct eval_settings {
     char *system;            /* `builtins.currentSystem` */
     uint64_t tarball_ttl;    /* seconds for which a download without a hash is reused */
     unsigned max_call_depth; /* calls within calls */
+    unsigned cores;          /* processes for many items at once; 0 leaves it to kiln */
     unsigned gc_stress;      /* if not 0, collect after this many allocations */
 };

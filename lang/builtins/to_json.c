@@ -6,6 +6,7 @@
 #include "lang/eval/coerce.h"
 #include "lang/eval/failure.h"
 #include "lang/eval/force.h"
+#include "lang/host/workers.h"
 
 struct json_writer {
     struct text *text;
@@ -65,25 +66,6 @@ static void break_line(struct json_writer *writer)
     }
 }
 
-static void begin_item(struct json_writer *writer, size_t index)
-{
-    if (index == 0) {
-        writer->depth++;
-    } else {
-        text_append_char(writer->text, ',');
-    }
-    break_line(writer);
-}
-
-static void end_items(struct json_writer *writer, size_t count, char bracket)
-{
-    if (count > 0) {
-        writer->depth--;
-        break_line(writer);
-    }
-    text_append_char(writer->text, bracket);
-}
-
 /* `name` is that of the attribute which holds the value, or NULL. */
 static void write_nested(struct json_writer *writer, value any, const char *name, position where)
 {
@@ -93,14 +75,49 @@ static void write_nested(struct json_writer *writer, value any, const char *name
     activation_leave(&level);
 }
 
-static void write_list(struct json_writer *writer, const struct list *list)
+/* A list, or a set. */
+struct container {
+    const struct json_writer *writer;
+    const value *items;
+    const struct attrs *attrs; /* NULL for a list */
+    const uint32_t *order;
+};
+
+static void write_item(size_t index, struct text *text, void *data)
 {
-    text_append_char(writer->text, '[');
-    for (size_t i = 0; i < list->length; i++) {
-        begin_item(writer, i);
-        write_nested(writer, list->items[i], NULL, 0);
+    const struct container *container = data;
+    const struct attrs *attrs = container->attrs;
+    struct json_writer writer = {text, container->writer->flags, container->writer->depth + 1};
+    if (index > 0) {
+        text_append_char(text, ',');
     }
-    end_items(writer, list->length, ']');
+    break_line(&writer);
+    if (!attrs) {
+        write_nested(&writer, container->items[index], NULL, 0);
+        return;
+    }
+    uint32_t place = container->order[index];
+    const struct string *name = symbol_string(attrs_name(attrs, place));
+    to_json_string(text, name->bytes, name->length);
+    text_append(text, ": ", writer.flags & TO_JSON_INDENT ? 2 : 1);
+    write_nested(&writer, attrs->values[place], name->bytes, attrs_position(attrs, place));
+}
+
+static void write_items(struct json_writer *writer, struct container container, size_t count)
+{
+    container.writer = writer;
+    text_append_char(writer->text, container.attrs ? '{' : '[');
+    if (writer->flags & TO_JSON_SHARE) {
+        workers_map(count, write_item, &container, writer->text);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            write_item(i, writer->text, &container);
+        }
+    }
+    if (count > 0) {
+        break_line(writer);
+    }
+    text_append_char(writer->text, container.attrs ? '}' : ']');
 }
 
 static void write_attrs(struct json_writer *writer, value set)
@@ -115,16 +132,8 @@ static void write_attrs(struct json_writer *writer, value set)
         return;
     }
     const struct attrs *attrs = attrs_snapshot(set);
-    const uint32_t *order = attrs_order(attrs);
-    text_append_char(writer->text, '{');
-    for (uint32_t i = 0; i < attrs_count(attrs); i++) {
-        const struct string *name = symbol_string(attrs_name(attrs, order[i]));
-        begin_item(writer, i);
-        to_json_string(writer->text, name->bytes, name->length);
-        text_append(writer->text, ": ", writer->flags & TO_JSON_INDENT ? 2 : 1);
-        write_nested(writer, attrs->values[order[i]], name->bytes, attrs_position(attrs, order[i]));
-    }
-    end_items(writer, attrs_count(attrs), '}');
+    write_items(writer, (struct container){.attrs = attrs, .order = attrs_order(attrs)},
+                attrs_count(attrs));
 }
 
 static void write_value(struct json_writer *writer, value any)
@@ -140,7 +149,9 @@ static void write_value(struct json_writer *writer, value any)
         write_string(writer,
                      coerce_string(any, writer->flags & TO_JSON_COPY ? COERCE_COPY : COERCE_PLAIN));
         break;
-    case TYPE_LIST: write_list(writer, as_list(any)); break;
+    case TYPE_LIST:
+        write_items(writer, (struct container){.items = as_list(any)->items}, as_list(any)->length);
+        break;
     case TYPE_ATTRS: write_attrs(writer, any); break;
     case TYPE_FUNCTION: fail("cannot convert a function to JSON");
     case TYPE_THUNK:

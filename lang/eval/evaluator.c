@@ -28,6 +28,11 @@ const struct evaluator_options *evaluator_options(void)
     return &evaluation.options;
 }
 
+void evaluator_set_reporter(struct reporter *reporter)
+{
+    evaluation.options.reporter = reporter;
+}
+
 void evaluator_interrupt(void)
 {
     control.interrupted = true;

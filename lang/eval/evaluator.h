@@ -33,6 +33,9 @@ void evaluator_release(void);
 /* The options of the running evaluator. */
 const struct evaluator_options *evaluator_options(void);
 
+/* Replaces their `reporter`. */
+void evaluator_set_reporter(struct reporter *reporter);
+
 /* Parses and evaluates the source, which is copied. `scope` is NULL, or a set whose attributes are
  * variables, as for `scopedImport`. */
 value evaluate_source(const struct source_text *source, value scope);

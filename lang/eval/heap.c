@@ -2,6 +2,7 @@
 #include "lang/eval/heap.h"
 
 #include "lang/eval/failure.h"
+#include "lang/eval/marker.h"
 #include "store/util/text.h"
 #include "store/util/vector.h"
 
@@ -12,11 +13,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum {
     MIB = 1 << 20,
     BLOCK_SIZE = 4096,
     GROWTH = 8 * MIB,
+    HUGE_PAGE = 2 * MIB,     /* the kernel aligns a mapping that is a whole number of them */
     SLACK = 64 * BLOCK_SIZE, /* free, so that the collector seldom grows the heap by itself */
     BALANCE = 30 * MIB,      /* when this much survives, as much garbage may pile up */
 };
@@ -29,7 +32,7 @@ struct allocation_cache {
 struct heap_free_lists heap_free_lists;
 
 static struct {
-    int headed_kind;
+    struct marker_kinds kinds;
     size_t reserved; /* by `grow` since the last collection, which counts it as allocated */
     size_t size;     /* before the last allocation */
     size_t allocated_earlier; /* than the last collection */
@@ -101,7 +104,7 @@ static void make_room(size_t size)
     }
     /* A short evaluation is quicker without clearing a huge page. */
     if (!has_room(size) && GC_get_heap_size() + size > MIB) {
-        grow(size + GROWTH);
+        grow(roundup(size + GROWTH - MIB, HUGE_PAGE));
     }
     heap.size = GC_get_heap_size();
 }
@@ -144,7 +147,7 @@ static void *refill(void **lists, size_t size, int kind)
 
 void *heap_allocate_slowly(size_t size)
 {
-    return refill(heap_free_lists.scanned, size, GC_I_NORMAL);
+    return refill(heap_free_lists.scanned, size, heap.kinds.scanned);
 }
 
 void *heap_allocate_bytes_slowly(size_t size)
@@ -154,7 +157,7 @@ void *heap_allocate_bytes_slowly(size_t size)
 
 void *heap_allocate_headed(size_t size)
 {
-    return size <= HEAP_SMALL_LIMIT ? heap_allocate(size) : allocate_one(size, heap.headed_kind);
+    return size <= HEAP_SMALL_LIMIT ? heap_allocate(size) : allocate_one(size, heap.kinds.headed);
 }
 
 void *heap_grow(const void *old, size_t used, size_t size)
@@ -181,7 +184,7 @@ void heap_start(unsigned stress)
     for (size_t offset = 1; offset <= sizeof(value); offset++) {
         GC_register_displacement(offset);
     }
-    heap.headed_kind = (int)GC_new_kind(GC_new_free_list(), sizeof(void *) | GC_DS_LENGTH, 0, 1);
+    heap.kinds = marker_install();
 }
 
 void heap_enter_stack(void *bottom)

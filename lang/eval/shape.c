@@ -7,7 +7,7 @@
 #include <endian.h>
 
 /* Larger shapes are seldom made twice. */
-enum { SHARED_LIMIT = 256, RECENT_COUNT = 4096 };
+enum { SHARED_LIMIT = SHAPE_SMALL_LIMIT, RECENT_COUNT = 4096 };
 
 static struct shape *recent[RECENT_COUNT];
 
@@ -39,6 +39,14 @@ void shape_seal(struct shape *shape)
         filter |= UINT64_C(1) << shape->keys[index] % 64;
     }
     shape->filter = filter;
+    if (shape->count <= SHAPE_SMALL_LIMIT) {
+        return;
+    }
+    uint8_t *bits = memset(shape_positions(shape) + shape->count, 0, shape->count);
+    for (uint32_t index = 0; index < shape->count; index++) {
+        size_t bit = shape_filter_bit(shape, shape->keys[index]);
+        bits[bit / 8] |= 1U << bit % 8;
+    }
 }
 
 struct shape *shape_finish(struct shape *draft)

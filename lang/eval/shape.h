@@ -5,9 +5,20 @@
 
 #include <sys/param.h>
 
+/* A shape with more keys would have every bit of `filter` set. After its positions it has a second
+ * filter, of a byte for each key, so that passing over a large layer seldom takes a search. */
+enum { SHAPE_SMALL_LIMIT = 256 };
+
 static inline size_t shape_size(size_t count)
 {
-    return sizeof(struct shape) + count * (sizeof(symbol) + sizeof(position));
+    return sizeof(struct shape) + count * (sizeof(symbol) + sizeof(position)) +
+           (count > SHAPE_SMALL_LIMIT ? count : 0);
+}
+
+/* The number of the name's bit in that filter. */
+static inline size_t shape_filter_bit(const struct shape *shape, symbol name)
+{
+    return (uint64_t)(name * 0x9e3779b1U) * shape->count >> (32 - 3);
 }
 
 static inline position *shape_positions(struct shape *shape)
@@ -36,8 +47,10 @@ static inline bool shape_search(const struct shape *shape, symbol name, uint32_t
     }
     const symbol *low = shape->keys;
     uint32_t count = shape->count;
-    if (count > 256) {
-        if (name < low[0] || name > low[count - 1]) {
+    if (count > SHAPE_SMALL_LIMIT) {
+        const uint8_t *filter = (const uint8_t *)(low + 2UL * count);
+        size_t bit = shape_filter_bit(shape, name);
+        if (!(filter[bit / 8] >> bit % 8 & 1) || name < low[0] || name > low[count - 1]) {
             return false;
         }
         /* Keys are distinct, so one is no more places from an end than it differs from the key

@@ -15,6 +15,7 @@ void host_open(const struct host_options *options)
 
 void host_close(void)
 {
+    workers_close();
     VECTOR_EACH (entry, &host.places) {
         struct place *place = entry->value;
         free(place->physical);

@@ -1,9 +1,10 @@
-/* The store paths that an evaluation knows. Plain files, which is to say .drv files, `toFile` and
- * most patches and scripts, wait in memory and are written by the thousand, with one sync for all.
+/* The store paths that an evaluation knows. The .drv files, those of `toFile`, and small sources
+ * wait in memory, and are written by the thousand: one sync for the files, and one for the trees.
  */
 #include "lang/host/private.h"
 
 #include "lang/eval/heap.h"
+#include "store/local/add.h"
 #include "store/local/commit.h"
 #include "store/local/gc/roots.h"
 
@@ -118,23 +119,83 @@ string_context objects_closure(symbol path)
     return closure;
 }
 
+static void add_pending(struct pending_file file, const char *bytes,
+                        struct content_references references)
+{
+    if (object_find(file.path))
+        return;
+    object_create(file.path, references)->withheld = host.options.read_only;
+    if (host.options.read_only)
+        return;
+    file.offset = host.pending_bytes.length;
+    VECTOR_PUSH(&host.pending, file);
+    buffer_append(&host.pending_bytes, bytes, file.length);
+}
+
+void objects_flush_if_full(void)
+{
+    if (!host.is_worker &&
+        (host.pending_bytes.length >= BATCH_BYTES || host.pending.count >= BATCH_FILES))
+        host_check(host_flush(&host.error));
+}
+
+static symbol add_object(const char *name, struct pending_file file, const char *bytes,
+                         struct content_references references)
+{
+    struct store_path text;
+    host_check(content_address_path(&file.address, name, references, &text, &host.error));
+    file.path = symbol_from(text.text);
+    add_pending(file, bytes, references);
+    objects_flush_if_full();
+    return file.path;
+}
+
 symbol object_add_file(const char *name, const struct content_address *address,
                        struct slice contents, struct content_references references)
 {
-    struct store_path text;
-    host_check(content_address_path(address, name, references, &text, &host.error));
-    symbol path = symbol_from(text.text);
-    if (object_find(path))
-        return path;
-    object_create(path, references)->withheld = host.options.read_only;
-    if (host.options.read_only)
-        return path;
-    VECTOR_PUSH(&host.pending,
-                (struct pending_file){path, *address, host.pending_bytes.length, contents.length});
-    buffer_append_slice(&host.pending_bytes, contents);
-    if (host.pending_bytes.length >= BATCH_BYTES || host.pending.count >= BATCH_FILES)
-        host_check(host_flush(&host.error));
-    return path;
+    struct pending_file file = {.address = *address, .length = contents.length};
+    return add_object(name, file, contents.data, references);
+}
+
+symbol object_add_archive(const char *name, struct slice archive)
+{
+    struct pending_file file = {.address = {CONTENT_NAR, hash_of(HASH_SHA256, archive)},
+                                .length = archive.length,
+                                .is_archive = true};
+    return add_object(name, file, archive.data, (struct content_references){0});
+}
+
+/* For each: its `struct pending_file`, its bytes, its path and references with a NUL each, and one
+ * more NUL. */
+void objects_export(size_t *sent, struct buffer *files)
+{
+    for (; *sent < host.pending.count; ++*sent) {
+        const struct pending_file *file = &host.pending.items[*sent];
+        buffer_append(files, file, sizeof *file);
+        buffer_append(files, buffer_text(&host.pending_bytes) + file->offset, file->length);
+        buffer_append(files, symbol_text(file->path), symbol_string(file->path)->length + 1);
+        VECTOR_EACH (path, &object_find(file->path)->references)
+            buffer_append(files, symbol_text(*path), symbol_string(*path)->length + 1);
+        buffer_append_char(files, '\0');
+    }
+    buffer_truncate(&host.pending_bytes, 0);
+}
+
+void objects_import(struct slice files)
+{
+    AUTO_VECTOR(const char *) paths = {0};
+    for (const char *next = files.data; next < files.data + files.length; next++) {
+        struct pending_file file;
+        memcpy(&file, next, sizeof file);
+        const char *bytes = next + sizeof file;
+        next = bytes + file.length;
+        file.path = symbol_from(next);
+        paths.count = 0;
+        while (*(next += strlen(next) + 1))
+            VECTOR_PUSH(&paths, next);
+        add_pending(file, bytes,
+                    (struct content_references){.paths = paths.items, .count = paths.count});
+    }
 }
 
 symbol host_add_text(const char *name, struct slice contents, string_context references)
@@ -154,6 +215,10 @@ bool host_flush(struct error *error)
     size_t count = host.pending.count;
     if (count == 0)
         return true;
+    /* This ends a worker, which no longer has the bytes. */
+    if (!store_prepare(host.options.store, error))
+        return false;
+    size_t text_count = 0, archive_start = count;
     AUTO_FREE struct store_text *texts = memory_zeroed(count, sizeof *texts);
     AUTO_FREE struct text_parts *parts = memory_zeroed(count, sizeof *parts);
     for (size_t i = 0; i < count; i++) {
@@ -161,14 +226,16 @@ bool host_flush(struct error *error)
         VECTOR_EACH (reference, &object_find(file->path)->references)
             VECTOR_PUSH(&parts[i].references, (char *)symbol_text(*reference));
         parts[i].address = content_address_text(&file->address);
-        texts[i] = (struct store_text){
+        texts[file->is_archive ? --archive_start : text_count++] = (struct store_text){
             .path = symbol_text(file->path),
             .contents = {buffer_text(&host.pending_bytes) + file->offset, file->length},
             .references = &parts[i].references,
             .content_address = parts[i].address.text,
         };
     }
-    bool added = store_add_texts(host.options.store, texts, count, error);
+    bool added =
+        store_add_archives(host.options.store, texts + text_count, count - text_count, error) &&
+        store_add_texts(host.options.store, texts, text_count, error);
     for (size_t i = 0; i < count; i++)
         free(parts[i].references.items);
     if (added) {

@@ -187,6 +187,32 @@ bool observations_finish(const struct observations *observations, struct buffer 
     return true;
 }
 
+bool observations_export(const struct observations *observations, size_t *sent,
+                         struct buffer *records)
+{
+    for (; *sent < observations->seen.count; ++*sent) {
+        const struct map_entry *seen = &observations->seen.items[*sent];
+        buffer_append(records, seen->value, sizeof(struct record));
+        buffer_append(records, seen->key, strlen(seen->key) + 1);
+    }
+    return !observations->unsteady;
+}
+
+void observations_import(struct observations *observations, struct slice records)
+{
+    for (const char *next = records.data; next < records.data + records.length;) {
+        struct record theirs;
+        memcpy(&theirs, next, sizeof theirs);
+        struct slice key = slice_of(next + sizeof theirs);
+        struct map_entry *seen = map_insert(&observations->seen, key);
+        if (!seen->value)
+            *(struct record *)(seen->value = NEW(struct record)) = theirs;
+        const struct record *ours = seen->value;
+        observations->unsteady |= memcmp(ours->digest, theirs.digest, sizeof theirs.digest) != 0;
+        next = key.data + key.length + 1;
+    }
+}
+
 enum observations_state observations_check(struct buffer *records)
 {
     enum observations_state state = OBSERVATIONS_HOLD;

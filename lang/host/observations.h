@@ -31,6 +31,12 @@ void observations_add(struct observations *observations, enum observation_kind k
  * anything changed while it ran: the result may then rest on a state that no record describes. */
 bool observations_finish(const struct observations *observations, struct buffer *records);
 
+/* A forked process appends what it has seen from number `*sent` on, and its parent adds that. The
+ * first returns false if something has changed meanwhile. */
+bool observations_export(const struct observations *observations, size_t *sent,
+                         struct buffer *records);
+void observations_import(struct observations *observations, struct slice records);
+
 enum observations_state {
     OBSERVATIONS_STALE,
     OBSERVATIONS_HOLD,

@@ -36,6 +36,7 @@ struct pending_file {
     struct content_address address;
     size_t offset; /* into `pending_bytes` */
     size_t length;
+    bool is_archive; /* the bytes are the NAR of a tree, which refers to nothing */
 };
 
 extern struct host {
@@ -57,6 +58,7 @@ extern struct host {
     struct map origins;              /* from a copy's path to the text of its folder's */
     VECTOR(struct pending_file) pending;
     struct buffer pending_bytes;
+    bool is_worker; /* see workers.h: the batch is handed over, and never written */
 } host;
 
 /* For a call that was given `&host.error`. */
@@ -101,6 +103,18 @@ struct object *object_create(symbol path, struct content_references references);
 /* Adds a plain, not executable file to the batch, unless its path is known already. */
 symbol object_add_file(const char *name, const struct content_address *address,
                        struct slice contents, struct content_references references);
+
+/* The same for a small tree, given as its NAR. */
+symbol object_add_archive(const char *name, struct slice archive);
+
+void objects_flush_if_full(void);
+
+/* A worker appends the files of the batch from number `*sent` on, and the evaluator adds them. */
+void objects_export(size_t *sent, struct buffer *files);
+void objects_import(struct slice files);
+
+/* Ends any workers that a failure has left running. */
+void workers_close(void);
 
 /* The paths in the context, which has only plain ones. */
 struct content_references context_references(string_context context);

@@ -6,7 +6,7 @@
 #include "store/util/path.h"
 #include "store/util/text.h"
 
-enum { SMALL_FILE_LIMIT = 1 << 20 }; /* bytes; such a file joins the batch of .drv files */
+enum { SMALL_FILE_LIMIT = 1 << 20 }; /* bytes; such a file or tree joins the batch of .drv files */
 
 /* Sees each entry just before the store reads it. */
 struct selection {
@@ -34,12 +34,30 @@ static bool choose(struct nar_filter *filter, const char *path, enum tree_type t
     return true;
 }
 
-static bool copy_tree(const struct host_source *source, const struct place *place,
-                      struct content_references references, char **path, struct error *error)
+static struct selection selection_start(const struct host_source *source, const struct place *place)
 {
     struct selection selection = {{choose}, place, .everything = !source->kept};
     for (size_t i = 0; source->kept && i < source->kept->length; i++)
         map_add(&selection.kept, as_string(source->kept->items[i])->bytes);
+    return selection;
+}
+
+/* Leaves the tree's NAR in `host.scratch`. If it cannot be read, copy_tree will say why. */
+static bool read_small_tree(const struct host_source *source, const struct place *place)
+{
+    AUTO_ERROR ignored = {0};
+    struct selection selection = selection_start(source, place);
+    struct buffer_sink archive = buffer_sink(&host.scratch, SMALL_FILE_LIMIT);
+    buffer_truncate(&host.scratch, 0);
+    bool read = nar_write(AT_FDCWD, place->physical, &selection.filter, &archive.sink, &ignored);
+    map_free(&selection.kept);
+    return read;
+}
+
+static bool copy_tree(const struct host_source *source, const struct place *place,
+                      struct content_references references, char **path, struct error *error)
+{
+    struct selection selection = selection_start(source, place);
     struct store_source request = {
         .file = place->physical,
         .name = source->name,
@@ -78,6 +96,9 @@ static symbol add_source(const struct host_source *source)
 
     if (place->kind != FILE_LINK)
         place_observe(place, place->kind == FILE_DIRECTORY ? OBSERVED_LISTING : OBSERVED_CONTENTS);
+    if (!source->flat && !source->expected && references.count == 0 && !host.options.read_only &&
+        read_small_tree(source, place))
+        return object_add_archive(source->name, buffer_slice(&host.scratch));
     char *text = NULL;
     host_check(copy_tree(source, place, references, &text, &host.error));
     symbol path = symbol_from(host_adopt(text));

@@ -14,6 +14,7 @@ struct registered_source {
 /* In order of position. */
 static struct registry {
     struct registered_source **sources;
+    position *starts; /* of those, close together for searching */
     size_t count;
     position last; /* the highest in use */
     struct arena memory;
@@ -38,6 +39,8 @@ position source_register(const struct source_text *source)
     };
     struct registered_source *added =
         ARENA_NEW(&registry.memory, registered_source, .source = copy, .start = registry.last + 1);
+    size_t index = registry.count;
+    ARENA_APPEND(&registry.memory, registry.starts, index, added->start);
     ARENA_APPEND(&registry.memory, registry.sources, registry.count, added);
     registry.last = added->start + (uint32_t)source->length;
     return added->start;
@@ -46,9 +49,8 @@ position source_register(const struct source_text *source)
 static struct registered_source *find_source(position where)
 {
     size_t low = 0;
-    for (size_t high = registry.count; high - low > 1;) {
-        size_t middle = low + (high - low) / 2;
-        *(registry.sources[middle]->start <= where ? &low : &high) = middle;
+    for (size_t count = registry.count; count > 1; count -= count / 2) {
+        low += registry.starts[low + count / 2] <= where ? count / 2 : 0;
     }
     return registry.sources[low];
 }

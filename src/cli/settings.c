@@ -55,6 +55,8 @@ const struct flag eval_settings_table[] = {
      .help = "warn of a repository that has uncommitted changes"},
     {"max-call-depth", 0, FLAG_NUMBER, EVAL(max_call_depth), "N", "10000",
      .help = "fail when function calls nest more deeply"},
+    {"eval-cores", 0, FLAG_NUMBER, EVAL(cores), "N", "0",
+     .help = "evaluate many attributes in N processes; 0 takes one for each processor, up to 4"},
     {"gc-stress", 0, FLAG_NUMBER, EVAL(gc_stress), "N", "0",
      .help = "to test the evaluator, collect garbage after every N allocations"},
     {0},

@@ -39,8 +39,10 @@ static void print(value found, void *data)
     if (flags->raw)
         coerce_append(&text, result, COERCE_COPY);
     else if (flags->json)
-        to_json(&text, result,
-                !flags->compact && (flags->pretty || isatty(STDOUT_FILENO)) ? TO_JSON_INDENT : 0);
+        to_json(
+            &text, result,
+            TO_JSON_SHARE |
+                (!flags->compact && (flags->pretty || isatty(STDOUT_FILENO)) ? TO_JSON_INDENT : 0));
     else
         print_value(
             &text, result,

@@ -48,7 +48,7 @@ static void show_value(value found, void *data)
         to_xml(&text, result,
                (flags->strict ? 0 : TO_XML_LAZY) | (flags->location ? TO_XML_LOCATIONS : 0));
     else if (flags->json)
-        to_json(&text, result, TO_JSON_COPY | (flags->strict ? 0 : TO_JSON_LAZY));
+        to_json(&text, result, TO_JSON_COPY | (flags->strict ? TO_JSON_SHARE : TO_JSON_LAZY));
     else
         print_plain(&text, result, flags->strict);
     if (!flags->raw && !flags->xml)
@@ -56,10 +56,9 @@ static void show_value(value found, void *data)
     fwrite(text.bytes, 1, text.length, stdout);
 }
 
-static void note_derivation(struct attrs *derivation, const char *label __attribute__((unused)),
-                            void *data)
+static void note_derivation(struct attrs *derivation, const char *path,
+                            const char *label __attribute__((unused)), void *data)
 {
-    const char *path = selection_derivation_path(derivation);
     const char *output = force_plain_string(attrs_require(derivation, SYMBOL("outputName")))->bytes;
     strings_add_owned(&((struct instantiation *)data)->derivations,
                       text_equal(output, "out") ? text_copy(path)
@@ -68,7 +67,7 @@ static void note_derivation(struct attrs *derivation, const char *label __attrib
 
 static void note_derivations(value found, void *data)
 {
-    selection_each_derivation(found, "", note_derivation, data);
+    selection_each_derivation(found, "", true, note_derivation, data);
 }
 
 static void process(struct instantiation *instantiation, value root)

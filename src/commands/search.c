@@ -5,6 +5,7 @@
 #include "lang/eval/force.h"
 #include "lang/eval/print.h"
 #include "lang/eval/word_map.h"
+#include "lang/host/workers.h"
 #include "src/output/terminal.h"
 #include "src/project/registry_search.h"
 #include "src/resolve/evaluation.h"
@@ -39,6 +40,7 @@ struct search_place {
     struct word_map *visited;
     const char *path;
     value content;
+    struct text *matches; /* the path, name, version and description of each, with a NUL each */
 };
 
 static const char *text_at(struct attrs *attrs, symbol name)
@@ -86,30 +88,31 @@ static void consider(const struct search_place *place, struct attrs *package)
             return;
         }
     }
-    json_object_set_new(
-        search->results, place->path,
-        json_pack("{ss ss ss}", "pname", name, "version", version, "description", description));
+    const char *fields[] = {place->path, name, version, description};
+    for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
+        text_append(place->matches, fields[i], strlen(fields[i]) + 1);
+    }
 }
 
 static void visit(void *data);
 
 /* Real sets hold packages that throw, as on other platforms, and those must not end a search. */
-static void visit_members(const struct search_place *place, struct attrs *attrs)
+static void visit_member(size_t index, struct text *matches, void *data)
 {
-    const uint32_t *order = attrs_order(attrs);
-    for (uint32_t i = 0; i < attrs_count(attrs); i++) {
-        struct text path;
-        text_begin(&path);
-        text_printf(&path, "%s%s", place->path, *place->path ? "." : "");
-        print_name(&path, attrs_name(attrs, order[i]));
-        struct search_place member = *place;
-        member.path = as_string(text_finish(&path))->bytes;
-        member.content = attrs->values[order[i]];
-        const struct failure *failure = failure_catch(visit, &member);
-        if (failure) {
-            report(place->search->invocation->reporter, REPORT_DETAIL, "skipping %s: %s",
-                   member.path, failure->message);
-        }
+    const struct search_place *parent = data;
+    struct attrs *attrs = as_attrs(parent->content);
+    uint32_t place = attrs_order(attrs)[index];
+    struct text path;
+    text_begin(&path);
+    text_printf(&path, "%s%s", parent->path, *parent->path ? "." : "");
+    print_name(&path, attrs_name(attrs, place));
+    struct search_place member = {parent->search, parent->visited,
+                                  as_string(text_finish(&path))->bytes, attrs->values[place],
+                                  matches};
+    const struct failure *failure = failure_catch(visit, &member);
+    if (failure) {
+        report(parent->search->invocation->reporter, REPORT_DETAIL, "skipping %s: %s", member.path,
+               failure->message);
     }
 }
 
@@ -124,11 +127,13 @@ static void visit(void *data)
     value recurse = attrs_get(attrs, SYMBOL("recurseForDerivations"));
     if (attrs_is_derivation(attrs)) {
         consider(place, attrs);
-    } else if ((!*place->path || (recurse && force_bool(recurse))) &&
+    } else if ((!*place->path || (recurse && force_bool(recurse))) && !workers_decline() &&
                word_map_add(place->visited, (uintptr_t)attrs)) {
         struct activation level;
         activation_enter(&level, ACTIVATION_NESTED, NULL, 0);
-        visit_members(place, attrs);
+        struct search_place parent = *place;
+        parent.content = content;
+        workers_map(attrs_count(attrs), visit_member, &parent, place->matches);
         activation_leave(&level);
     }
 }
@@ -140,7 +145,18 @@ static void search_subject(void *data)
     bool named = flags->evaluation.file || flags->evaluation.expression;
     value subject = named ? evaluation_subject() : evaluation_load_file("<kiln>");
     subject = call_automatically(subject, as_attrs(evaluation_arguments()));
-    visit(&(struct search_place){search, &(struct word_map){0}, "", subject});
+    struct text matches;
+    text_begin(&matches);
+    visit(&(struct search_place){search, &(struct word_map){0}, "", subject, &matches});
+    for (const char *next = matches.bytes; next < matches.bytes + matches.length;) {
+        const char *fields[4];
+        for (size_t i = 0; i < ARRAY_LENGTH(fields); i++, next += strlen(next) + 1) {
+            fields[i] = next;
+        }
+        json_object_set_new(search->results, fields[0],
+                            json_pack("{ss ss ss}", "pname", fields[1], "version", fields[2],
+                                      "description", fields[3]));
+    }
 }
 
 static bool add_patterns(struct package_search *search, const struct strings *texts, bool wanted,

@@ -67,14 +67,14 @@ static value stand_in_for(value package, const char *name)
                                                                                           : NULL;
 }
 
-static void add_derivation(struct attrs *attrs, const char *label, void *data)
+static void add_derivation(struct attrs *attrs, const char *path, const char *label, void *data)
 {
     struct resolution *resolution = data;
     value package = attrs_value(attrs);
     value stand_in = stand_in_for(package, resolution->request->preferred)
                          ?: stand_in_for(package, resolution->request->second_best) ?: package;
     struct installable *added =
-        add(resolution, selection_derivation_path(as_attrs(stand_in)), true, label);
+        add(resolution, path ?: selection_derivation_path(as_attrs(stand_in)), true, label);
     added->is_preferred = stand_in != package;
     const struct installable_request *request = resolution->request;
     if (!resolution->has_caret && !request->all_outputs)
@@ -113,7 +113,10 @@ static void add_value(value found, void *data)
     if (value_tag(called) == TAG_STRING || value_tag(called) == TAG_PATH)
         add_string(resolution, coerce_string(called, COERCE_COPY));
     else
-        selection_each_derivation(called, resolution->name, add_derivation, resolution);
+        selection_each_derivation(called, resolution->name,
+                                  !resolution->request->preferred &&
+                                      !resolution->request->second_best,
+                                  add_derivation, resolution);
     if (resolution->installables->count == before && *resolution->name)
         fail("'%s' holds no derivation", resolution->name);
 }

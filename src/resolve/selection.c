@@ -1,5 +1,6 @@
 #include "src/resolve/selection.h"
 
+#include <alloca.h>
 #include <ctype.h>
 
 #include "lang/builtins/paths.h"
@@ -7,6 +8,7 @@
 #include "lang/eval/failure.h"
 #include "lang/eval/force.h"
 #include "lang/eval/word_map.h"
+#include "lang/host/workers.h"
 #include "src/resolve/evaluation.h"
 #include "store/format/store_path.h"
 #include "store/util/text.h"
@@ -136,10 +138,28 @@ bool selection_exists(value root, const char *attribute_path, const char **hint)
     return true;
 }
 
+/* One attribute on the way to a derivation, for the trace of an error. */
+struct selection_step {
+    const struct selection_step *outer;
+    const char *name;
+    position where;
+};
+
+struct found_derivation {
+    struct attrs *attrs;
+    value label;
+    const struct selection_step *step;
+};
+
+/* All are found first, so that their paths can be computed side by side. */
 struct selection_walk {
     derivation_visitor *visit;
     void *data;
     struct word_map visited;
+    const struct selection_step *step;
+    struct found_derivation *found;
+    size_t count;
+    size_t capacity;
 };
 
 static void walk_inside(struct selection_walk *walk, value any, const char *label);
@@ -149,8 +169,15 @@ static bool offer(struct selection_walk *walk, value forced, const char *label)
 {
     if (value_tag(forced) != TAG_ATTRS || !attrs_is_derivation(as_attrs(forced)))
         return false;
-    if (word_map_add(&walk->visited, (uintptr_t)as_attrs(forced)))
-        walk->visit(as_attrs(forced), label, walk->data);
+    if (!word_map_add(&walk->visited, (uintptr_t)as_attrs(forced)))
+        return true;
+    if (walk->count == walk->capacity) {
+        walk->capacity = 2 * walk->capacity + 1;
+        walk->found = heap_grow(walk->found, walk->count * sizeof *walk->found,
+                                walk->capacity * sizeof *walk->found);
+    }
+    walk->found[walk->count++] =
+        (struct found_derivation){as_attrs(forced), value_text(label), walk->step};
     return true;
 }
 
@@ -174,12 +201,16 @@ static void walk_set(struct selection_walk *walk, struct attrs *attrs, const cha
         struct activation attribute;
         activation_enter(&attribute, ACTIVATION_ATTRIBUTE, name, attrs_position(attrs, order[i]));
         const char *path = string_format("%s%s%s", label, *label ? "." : "", name)->bytes;
+        struct selection_step *step = heap_allocate(sizeof *step);
+        *step = (struct selection_step){walk->step, name, attribute.where};
+        walk->step = step;
         value member = force_slot(&attrs->values[order[i]]);
         if (!offer(walk, member, path)) {
             value recurse = selection_member(member, SYMBOL("recurseForDerivations"));
             if (recurse && force_bool(recurse))
                 walk_inside(walk, member, path);
         }
+        walk->step = step->outer;
         activation_leave(&attribute);
     }
 }
@@ -207,8 +238,50 @@ static void walk_inside(struct selection_walk *walk, value any, const char *labe
         fail_type("a derivation, or a set or list of derivations,", called);
 }
 
-void selection_each_derivation(value any, const char *label, derivation_visitor *visit, void *data)
+/* Enters the attributes that led to a derivation again. Returns the activation to go back to. */
+static const struct activation *retrace(const struct selection_step *step, struct activation *room)
+{
+    if (!step)
+        return NULL;
+    const struct activation *outermost = retrace(step->outer, room + 1);
+    activation_push(room, ACTIVATION_ATTRIBUTE, step->name, step->where);
+    return outermost ?: room;
+}
+
+/* Appends the path and a NUL to `paths` or, without those, visits. */
+static void handle(const struct selection_walk *walk, size_t index, const char *path,
+                   struct text *paths)
+{
+    const struct found_derivation *found = &walk->found[index];
+    size_t depth = 0;
+    for (const struct selection_step *step = found->step; step; step = step->outer)
+        depth++;
+    const struct activation *entered = retrace(found->step, alloca(depth * sizeof *entered));
+    if (paths) {
+        text_append_text(paths, selection_derivation_path(found->attrs));
+        text_append_char(paths, '\0');
+    } else {
+        walk->visit(found->attrs, path, as_string(found->label)->bytes, walk->data);
+    }
+    if (entered)
+        activation_pop(entered);
+}
+
+static void compute_path(size_t index, struct text *paths, void *walk)
+{
+    handle(walk, index, NULL, paths);
+}
+
+void selection_each_derivation(value any, const char *label, bool with_paths,
+                               derivation_visitor *visit, void *data)
 {
     struct selection_walk walk = {.visit = visit, .data = data};
     walk_inside(&walk, any, label);
+    struct text paths;
+    text_begin(&paths);
+    workers_map(with_paths ? walk.count : 0, compute_path, &walk, &paths);
+    for (size_t i = 0, offset = 0; i < walk.count; i++) {
+        handle(&walk, i, with_paths ? paths.bytes + offset : NULL, NULL);
+        offset += with_paths ? strlen(paths.bytes + offset) + 1 : 0;
+    }
 }

@@ -19,9 +19,12 @@ value selection_find(value root, const char *attribute_path);
 bool selection_exists(value root, const char *attribute_path, const char **hint);
 
 /* Visits a derivation; or, once each, those in a list or a set, and in the sets within that have
- * `recurseForDerivations = true`. `label` is the attribute path to each, after the given one. */
-typedef void derivation_visitor(struct attrs *derivation, const char *label, void *data);
-void selection_each_derivation(value any, const char *label, derivation_visitor *visit, void *data);
+ * `recurseForDerivations = true`. `label` is the attribute path to each, after the given one.
+ * With `paths` the visitor gets each `drvPath`, for which workers may be forked; else NULL. */
+typedef void derivation_visitor(struct attrs *derivation, const char *path, const char *label,
+                                void *data);
+void selection_each_derivation(value any, const char *label, bool paths, derivation_visitor *visit,
+                               void *data);
 
 /* The forced value of an attribute, if the value is a set that has it; else NULL. */
 value selection_member(value any, symbol name);

@@ -1,7 +1,8 @@
 #include "store/local/add.h"
 
+#include <sys/param.h>
+
 #include "store/format/tree_writer.h"
-#include "store/local/commit.h"
 #include "store/local/gc/roots.h"
 #include "store/local/path_lock.h"
 #include "store/util/file.h"
@@ -196,4 +197,63 @@ bool store_add_source(struct store *store, const struct store_source *source, ch
                  add_source(store, &remembered, path, error);
     map_free(&memory.answers);
     return added;
+}
+
+/* The kernel keeps locks in a list. */
+enum { ARCHIVES_AT_ONCE = 1024 };
+
+static bool unpack_archive(const struct staging *staging, const char *name, struct slice archive,
+                           struct error *error)
+{
+    AUTO_NAR_UNPACKER *unpacker = nar_unpacker_new_sealed(staging->descriptor, name);
+    return sink_write(nar_unpacker_sink(unpacker), archive.data, archive.length, error) &&
+           nar_unpacker_finish(unpacker, error);
+}
+
+static bool add_archives(struct store *store, const struct store_text *archives, size_t count,
+                         struct error *error)
+{
+    AUTO_STRINGS paths = {0}, invalid = {0}, trees = {0}, staged = {0};
+    for (size_t i = 0; i < count; i++)
+        strings_add(&paths, archives[i].path);
+    strings_make_set(&paths);
+    if (!store_add_temporary_roots(store, &paths, error) ||
+        !store_select_invalid(store, &paths, &invalid, error))
+        return false;
+
+    AUTO_STAGING staging = {0};
+    AUTO_FREE struct path_info *infos = memory_zeroed(count, sizeof *infos); /* they only borrow */
+    AUTO_VECTOR(struct store_entry) entries = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct store_text *archive = &archives[i];
+        char *path = (char *)archive->path;
+        bool valid = !strings_set_has(&invalid, path);
+        if (valid && store_has_files(store, &(struct strings){&path, .count = 1}))
+            continue;
+        const char *name = store_path_base_name(path);
+        if ((!staging.path && !staging_create(store, &staging, error)) ||
+            !unpack_archive(&staging, name, archive->contents, error))
+            return error_context(error, "cannot add '%s'", path);
+        infos[i] = (struct path_info){.path = path,
+                                      .nar_hash = hash_of(HASH_SHA256, archive->contents),
+                                      .nar_size = archive->contents.length,
+                                      .content_address = (char *)archive->content_address};
+        char *tree = path_join(staging.path, name);
+        strings_add_owned(&trees, tree);
+        strings_add(&staged, path);
+        VECTOR_PUSH(&entries, (struct store_entry){&infos[i], tree, valid, .unpacked = true});
+    }
+    strings_make_set(&staged);
+    AUTO_PATH_LOCK lock = {0};
+    return entries.count == 0 || (path_lock_wait(store, &staged, &lock, error) &&
+                                  store_commit(store, entries.items, entries.count, error));
+}
+
+bool store_add_archives(struct store *store, const struct store_text *archives, size_t count,
+                        struct error *error)
+{
+    for (size_t first = 0; first < count; first += ARCHIVES_AT_ONCE)
+        if (!add_archives(store, archives + first, MIN(count - first, ARCHIVES_AT_ONCE), error))
+            return false;
+    return true;
 }

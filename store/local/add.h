@@ -3,7 +3,7 @@
 
 #include "store/format/content_address.h"
 #include "store/format/nar.h"
-#include "store/local/store.h"
+#include "store/local/commit.h"
 
 struct store_source {
     const char *file;              /* physical; a link is followed only if `flat` */
@@ -29,3 +29,8 @@ bool store_tree_hash(const char *tree, const struct hash *nar_hash,
 /* Makes the source's path valid and a temporary root. It takes the path's lock, so hold none. */
 bool store_add_source(struct store *store, const struct store_source *source, char **path,
                       struct error *error);
+
+/* Like store_add_texts, for trees that refer to nothing: `contents` is the NAR of each. It takes
+ * their locks, so hold none. */
+bool store_add_archives(struct store *store, const struct store_text *archives, size_t count,
+                        struct error *error);

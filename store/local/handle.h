@@ -47,6 +47,8 @@ struct store {
     bool reserve_spent;
     bool adopts; /* takes the paths of a store without any state for kiln's */
 
+    bool disowned; /* see store_disown */
+
     pthread_mutex_t prepare_mutex;
     atomic_bool prepared; /* the rest is usable */
     int at_store;

@@ -207,8 +207,15 @@ static bool prepare_once(struct store *store, bool *first, struct error *error)
     return true;
 }
 
+void store_disown(struct store *store)
+{
+    store->disowned = true;
+}
+
 bool store_prepare(struct store *store, struct error *error)
 {
+    if (store->disowned)
+        _exit(0);
     bool first = false;
     if (!store->prepared && !prepare_once(store, &first, error))
         return false;

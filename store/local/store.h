@@ -28,6 +28,10 @@ void store_close(struct store **store);
  * so itself. */
 bool store_prepare(struct store *store, struct error *error);
 
+/* For a forked child whose work its parent can do without. Any later call that needs the store
+ * itself, and not only its names, ends the child at once. */
+void store_disown(struct store *store);
+
 /* Physical and absolute. They live as long as the handle. */
 const char *store_root(const struct store *store);
 const char *store_directory(const struct store *store);       /* ROOT/nix/store */

@@ -11,7 +11,7 @@ struct slot {
     bool has_thread;
     pthread_t thread;
     pthread_cond_t wake; /* for its thread, and for the caller of frame_pool_finish */
-    bool busy; /* its thread owns what follows */
+    bool busy;           /* its thread owns what follows */
     size_t number;
     frame_task *task;
     struct buffer input;
