@@ -3,6 +3,7 @@
 { lib, bash, unpackArchives }:
 let
   variables = [ "NIX_CFLAGS_COMPILE" "NIX_CFLAGS_LINK" "NIX_LDFLAGS" ];
+  pattern = lib.concatStringsSep "|" variables;
   wrappers =
     compilers:
     unpackArchives {
@@ -19,9 +20,11 @@ in
 attributes:
 let
   early = toString (map (hook: attributes.${hook} or "") [ "postPatch" "preConfigure" "configurePhase" "preBuild" "buildPhase" ]);
-  isNamed = name: attributes ? ${name} || attributes ? env.${name} || lib.hasInfix name early;
+  isNamed =
+    builtins.any (name: attributes ? ${name} || attributes ? env.${name}) variables
+    || builtins.length (builtins.split pattern early) > 1;
   hasFortran = builtins.any (input: input ? environment.FC) attributes.nativeBuildInputs or [ ];
 in
-lib.optional (attributes.separateDebugInfo or false || builtins.any isNamed variables) (
+lib.optional (attributes.separateDebugInfo or false || isNamed) (
   wrappers ([ "cc" "gcc" "c++" "g++" ] ++ lib.optional hasFortran "gfortran")
 )

@@ -173,14 +173,10 @@ let
       checks = pick vocabulary.outputChecks attributes // {
         disallowedRequisites = attributes.disallowedRequisites or [ ] ++ inputs.buildOnlyInputs;
       };
+      # Variables travel in `env` alone: bash cannot export a name that a list has made an array.
+      plain = removeAttrs attributes (lib.attrNames (variablesOf attributes));
       complete =
-        # Variables travel in `env` alone: bash cannot export a name that a list has made an array.
-        removeAttrs attributes (
-          descriptive
-          ++ vocabulary.outputChecks
-          ++ lib.attrNames vocabulary.inputLists
-          ++ lib.attrNames (variablesOf attributes)
-        )
+        removeAttrs plain (descriptive ++ vocabulary.outputChecks ++ lib.attrNames vocabulary.inputLists)
         // inputs
         // {
           inherit name outputs;
@@ -188,11 +184,11 @@ let
           setupHooks =
             assert readsEverything {
               inherit name given;
-              attributes = removeAttrs attributes (lib.attrNames (variablesOf attributes));
+              attributes = plain;
               setupHooks = builtins.catAttrs "setupHook" resolved.all;
             };
             inputs.setupHooks;
-          ownAttributes = lib.attrNames (removeAttrs attributes (lib.attrNames (vocabulary.all // variablesOf attributes)));
+          ownAttributes = vocabulary.unknownIn plain;
           systemLibraries = [ glibc ] ++ cc.runtime or [ ];
           outputChecks = lib.genAttrs outputs (
             output: checks // attributes.outputChecks.${output} or { }

@@ -22,18 +22,10 @@ let
       without = at: builtins.substring 0 at word + builtins.substring (at + 1) (-1) word;
     in
     [ word ] ++ builtins.genList without (builtins.stringLength word);
-  resembling =
-    key:
-    let
-      own = lib.genAttrs (shortenings key ++ [ "${key}e" ]) (_: null);
-      resembles =
-        known:
-        let
-          longer = builtins.stringLength known - builtins.stringLength key;
-        in
-        builtins.stringLength known > 6 && longer >= -1 && longer <= 2 && builtins.any (word: own ? ${word}) (shortenings known);
-    in
-    lib.filter resembles (lib.attrNames (vocabulary.all // vocabulary.flagLists));
+  # Short names resemble too many words.
+  longNames = lib.filter (name: builtins.stringLength name > 6) (lib.attrNames (vocabulary.all // vocabulary.flagLists));
+  namesByShortening = builtins.zipAttrsWith (_: names: names) (map (name: lib.genAttrs (shortenings name) (_: name)) longNames);
+  resembling = key: lib.remove key (lib.concatMap (word: namesByShortening.${word} or [ ]) (shortenings key));
 
   mentions = key: text: builtins.length (builtins.split "(^|[^A-Za-z0-9_])${lib.escapeRegex key}($|[^A-Za-z0-9_])" text) / 2;
   # What another file reads cannot be known before the build.
@@ -52,7 +44,7 @@ let
   idle = lib.optionals (attributes ? phases) (lib.concatMap vocabulary.commandsOf (lib.subtractLists running vocabulary.phases));
   ownPhases = lib.remove null (lib.flatten (lib.attrValues (builtins.intersectAttrs vocabulary.phaseLists attributes)));
   read = lib.concatMap (phase: [ phase ] ++ vocabulary.commandsOf (lib.removeSuffix "Phase" phase)) ownPhases;
-  unknown = lib.attrNames (removeAttrs attributes (lib.attrNames vocabulary.all ++ read));
+  unknown = lib.subtractLists read (vocabulary.unknownIn attributes);
 
   texts =
     map textOfHook setupHooks

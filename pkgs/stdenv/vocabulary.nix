@@ -51,6 +51,7 @@ rec {
   );
 
   all = commands // phaseLists // inputLists // removeAttrs flagLists (words "cmakeFlags mesonFlags ninjaFlags") // others;
+  unknownIn = attributes: lib.filter (name: !all ? ${name}) (lib.attrNames attributes);
 
   # Attributes that other package sets act on, and what does their job here.
   foreign = {
