@@ -12,7 +12,7 @@ typedef bool evaluation_producer(struct invocation *invocation,
                                  struct error *error);
 
 /* Gives what `produce` gives, as temporary roots, without calling it if the answer is known.
- * Producers that differ must make requests that differ. `paths` must be empty. */
+ * Producers that differ must make requests that differ. `paths` is replaced. */
 bool evaluation_cached(struct invocation *invocation, const struct installable_request *request,
                        evaluation_producer *produce, struct strings *paths, struct error *error);
 
@@ -20,3 +20,7 @@ bool evaluation_cached(struct invocation *invocation, const struct installable_r
  * invocation's store must be open. */
 bool evaluation_recall(struct invocation *invocation, const struct installable_request *request,
                        struct strings *paths);
+
+/* Like evaluation_cached, for the `paths` that evaluation_recall has just given. */
+bool evaluation_renew(struct invocation *invocation, const struct installable_request *request,
+                      evaluation_producer *produce, struct strings *paths, struct error *error);

@@ -108,13 +108,12 @@ bool development_obtain(struct invocation *invocation, struct development_reques
     AUTO_FREE char *root = root_name(attribute, request.hermetic);
 
     AUTO_STRINGS paths = {0};
-    bool ready = !request.verify && evaluation_recall(invocation, &wanted, &paths) &&
-                 is_kept(store, installation, root, paths.items[0]) &&
+    bool known = !request.verify && evaluation_recall(invocation, &wanted, &paths);
+    bool ready = known && is_kept(store, installation, root, paths.items[0]) &&
                  installation_is_current(store, installation, paths.items[0]);
     if (!ready) {
-        strings_free(&paths);
         json_decref(TAKE(installation->state));
-        if (!evaluation_cached(invocation, &wanted, produce, &paths, error))
+        if (!(known ? evaluation_renew : evaluation_cached)(invocation, &wanted, produce, &paths, error))
             return false;
     }
     const char *path = paths.items[0];
