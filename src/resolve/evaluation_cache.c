@@ -167,29 +167,13 @@ bool evaluation_recall(struct invocation *invocation, const struct installable_r
     return file && !invocation->settings.cache.refresh && read_entry(file, paths);
 }
 
-bool evaluation_cached(struct invocation *invocation, const struct installable_request *request,
-                       evaluation_producer *produce, struct strings *paths, struct error *error)
+static bool evaluate(struct invocation *invocation, const struct installable_request *request,
+                     evaluation_producer *produce, struct strings *paths, struct error *error)
 {
-    struct store *store = NULL;
-    if (!invocation_store(invocation, &store, error))
-        return false;
+    strings_free(paths);
     AUTO_FREE char *file = entry_file(invocation, request);
     if (!file)
         return produce(invocation, request, paths, error);
-
-    if (!invocation->settings.cache.refresh && read_entry(file, paths)) {
-        AUTO_STRINGS collected = {0};
-        AUTO_STRINGS needed = {0};
-        VECTOR_EACH (word, paths)
-            if (**word == '/')
-                strings_add(&needed, *word);
-        if (!store_add_temporary_roots(store, &needed, error) ||
-            !store_select_invalid(store, &needed, &collected, error))
-            return false;
-        if (collected.count == 0 && store_has_files(store, &needed))
-            return true;
-    }
-    strings_free(paths);
 
     report(invocation->reporter, REPORT_DETAIL, "evaluating, since no cached result holds");
     AUTO_OBSERVATIONS observations = {0};
@@ -203,4 +187,31 @@ bool evaluation_cached(struct invocation *invocation, const struct installable_r
     if (observations_finish(&observations, &records))
         write_entry(file, paths, buffer_slice(&records));
     return true;
+}
+
+bool evaluation_renew(struct invocation *invocation, const struct installable_request *request,
+                      evaluation_producer *produce, struct strings *paths, struct error *error)
+{
+    AUTO_STRINGS needed = {0};
+    AUTO_STRINGS collected = {0};
+    VECTOR_EACH (word, paths)
+        if (**word == '/')
+            strings_add(&needed, *word);
+    struct store *store = invocation->store;
+    if (!store_add_temporary_roots(store, &needed, error) ||
+        !store_select_invalid(store, &needed, &collected, error))
+        return false;
+    return (collected.count == 0 && store_has_files(store, &needed)) ||
+           evaluate(invocation, request, produce, paths, error);
+}
+
+bool evaluation_cached(struct invocation *invocation, const struct installable_request *request,
+                       evaluation_producer *produce, struct strings *paths, struct error *error)
+{
+    struct store *store = NULL;
+    strings_free(paths);
+    if (!invocation_store(invocation, &store, error))
+        return false;
+    bool known = evaluation_recall(invocation, request, paths);
+    return (known ? evaluation_renew : evaluate)(invocation, request, produce, paths, error);
 }

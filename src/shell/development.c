@@ -113,7 +113,8 @@ bool development_obtain(struct invocation *invocation, struct development_reques
                  installation_is_current(store, installation, paths.items[0]);
     if (!ready) {
         json_decref(TAKE(installation->state));
-        if (!(known ? evaluation_renew : evaluation_cached)(invocation, &wanted, produce, &paths, error))
+        if (!(known ? evaluation_renew : evaluation_cached)(invocation, &wanted, produce, &paths,
+                                                            error))
             return false;
     }
     const char *path = paths.items[0];
