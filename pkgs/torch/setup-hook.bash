@@ -42,6 +42,8 @@ chooseTorchTargets() {
 prepareTorchBuild() {
   local variable
   export MAX_JOBS=${MAX_JOBS:-$NIX_BUILD_CORES}
+  # conda's Python would choose a linker of its own, past the wrapper that sets RPATHs.
+  export LDSHARED=${LDSHARED:-$CC -shared} LDCXXSHARED=${LDCXXSHARED:-$CXX -shared}
   # Releases before 2.7 have the old layout of std::string.
   if grep -qs -- -D_GLIBCXX_USE_CXX11_ABI=0 "$torchSite/torch/share/cmake/Torch/TorchConfig.cmake"; then
     export CXXFLAGS="-D_GLIBCXX_USE_CXX11_ABI=0 ${CXXFLAGS-}" NVCC_PREPEND_FLAGS="-D_GLIBCXX_USE_CXX11_ABI=0 ${NVCC_PREPEND_FLAGS-}"
@@ -63,11 +65,12 @@ pointAtTorch() {
   local file up needed library folder folders
   while IFS= read -rd '' file; do
     needed=$(patchelf --print-needed "$file" 2>/dev/null) || continue
-    up=$(realpath --relative-to="${file%/*}" "$1")
+    up=/$(realpath --relative-to="${file%/*}" "$1")
     folders=()
     for folder in "$torchSite"/torch/lib "$torchSite"/nvidia/*/lib; do
       for library in $needed; do
-        [[ ! -e $folder/$library ]] || { folders+=("\$ORIGIN/$up${folder#"$torchSite"}") && break; }
+        # The links there are the prefix's own, to the C library and the like.
+        [[ ! -e $folder/$library || -L $folder/$library ]] || { folders+=("\$ORIGIN${up%/.}${folder#"$torchSite"}") && break; }
       done
     done
     while IFS= read -r folder; do

@@ -35,6 +35,7 @@ let
       ) (lib.attrValues besideToolkit)
     );
   besideToolkit = removeAttrs libraries [ "cudart" ];
+  onlyHeaders = [ { "nvidia/*/include/__init__.py" = null; } { "nvidia/*/include" = "include"; } { "" = null; } ];
 
   cudaVersion =
     if libraries ? cudart then
@@ -77,9 +78,7 @@ let
         # The wheels' headers and libraries, where a toolkit has them.
         inEnvironment = {
           members =
-            linking.archiveMembers [ { "nvidia/*/include/__init__.py" = null; } { "nvidia/*/include" = "include"; } { "" = null; } ] (
-              map (row: removeAttrs row.wheel.archive [ "moves" ]) (lib.attrValues besideToolkit)
-            )
+            linking.archiveMembers [ ] (map (row: row.wheel.archive // { moves = onlyHeaders; }) (lib.attrValues besideToolkit))
             ++ [
               {
                 kind = "text";

@@ -5,7 +5,8 @@ in
 rec {
   requests = {
     conda = [ "python=3.12" ];
-    pypi = [ "cupy-cuda13x" "kernels" "numba" "numba-cuda" "numpy" "torch==2.16.0" ];
+    # numba-cuda uses a function that NumPy 2.5 has dropped.
+    pypi = [ "cupy-cuda13x" "kernels" "numba" "numba-cuda" "numpy<2.5" "torch==2.16.0" ];
   };
   locked = pkgs.loadLockFor requests ./packages.lock;
   inherit (locked.pypi) torch;

@@ -8,8 +8,9 @@ import os
 import sys
 
 # A virtual environment on top of this one has a prefix of its own.
-programs = os.path.join(sys.base_prefix, "bin")
+prefix = sys.base_prefix
 
-os.environ["CUDA_HOME"] = os.environ["CUDA_PATH"] = sys.base_prefix
-if programs not in os.get_exec_path():
-    os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
+# The environment's shell has set them as the project wants, and a parent Python once is enough.
+if os.environ.get("CONDA_PREFIX") != prefix and os.environ.get("_KILN_CUDA") != prefix:
+    os.environ["CUDA_HOME"] = os.environ["CUDA_PATH"] = os.environ["_KILN_CUDA"] = prefix
+    os.environ["PATH"] = os.pathsep.join([os.path.join(prefix, "bin"), *os.get_exec_path()])
