@@ -3,6 +3,7 @@
 #include "src/project/default_package.h"
 #include "src/project/edit.h"
 #include "src/project/import/import.h"
+#include "src/project/template_cuda.h"
 #include "src/project/version.h"
 #include "src/resolve/package_set.h"
 #include "store/util/file.h"
@@ -14,6 +15,7 @@ enum { FILE_LIMIT = 1 << 20, OLDEST_PYTHON = 8, NEWEST_PYTHON = 20 };
 
 struct init_flags {
     char *template;
+    char *cuda;
     struct strings from;
     char *python;
     bool pins;
@@ -45,13 +47,23 @@ static bool find_template(const char *name, char **path, struct error *error)
     return error_hint(error, "the templates are %s", known);
 }
 
-static bool import_files(struct import *import, struct error *error)
+/* Other tools have a build.toml too. */
+static bool has_kernel(void)
+{
+    AUTO_BUFFER text = {0};
+    AUTO_ERROR absent = {0};
+    return file_read(AT_FDCWD, "build.toml", FILE_LIMIT, &text, &absent) &&
+           strstr(buffer_text(&text), "[general]") && strstr(buffer_text(&text), "torch");
+}
+
+/* With a template, the files that are found here are only mentioned. */
+static bool import_files(struct import *import, bool has_template, struct error *error)
 {
     const struct init_flags *flags = import->invocation->flags;
     struct reporter *reporter = import->invocation->reporter;
     AUTO_STRINGS chosen = {0}, others = {0};
     strings_add_all(&chosen, &flags->from);
-    if (!chosen.count && !import_find(import, flags->template ? &others : &chosen, &others, error))
+    if (!chosen.count && !import_find(import, has_template ? &others : &chosen, &others, error))
         return false;
     VECTOR_EACH (file, &chosen) {
         report(reporter, REPORT_NOTICE, "taking the packages of %s", *file);
@@ -248,9 +260,11 @@ static bool run(struct invocation *invocation, struct error *error)
     invocation_fetcher(invocation); /* lets the import ask the pinned uv which address is PyPI's */
     AUTO_IMPORT import = import_start(invocation, project.folder);
     AUTO_JSON *package = NULL;
-    default_package_guess(&project, &package);
-    if (!import_files(&import, error) ||
-        !find_template(flags->template ?: json_text_at(package, "template") ?: "c", &template, error) ||
+    const char *name = flags->template ?: !flags->from.count && has_kernel() ? "kernels" : NULL;
+    if (!name || strcasecmp(name, "kernels") != 0)
+        default_package_guess(&project, &package);
+    const char *guess = flags->cuda ? "cuda" : json_text_at(package, "template") ?: "c";
+    if (!import_files(&import, name, error) || !find_template(name ?: guess, &template, error) ||
         !file_read(AT_FDCWD, template, FILE_LIMIT, &project.nix.text, error))
         return false;
     if (package) {
@@ -258,6 +272,8 @@ static bool run(struct invocation *invocation, struct error *error)
                json_text_at(package, "system"));
         default_package_write(package, &project.nix.text);
     }
+    if (!template_choose_cuda(invocation, flags->cuda, &project.nix.text, error))
+        return false;
     AUTO_FREE char *script = strings_join(&import.scripts, "\n");
     AUTO_JSON *hook = json_string(script);
     fill_in(&project.nix.text, "env", "{ }", import.variables);
@@ -293,7 +309,9 @@ static bool run(struct invocation *invocation, struct error *error)
 
 static const struct flag flags[] = {
     {"template", 't', FLAG_TEXT, FIELD(template), "NAME",
-     .help = "c (the default), cuda, python or rocm"},
+     .help = "c (the default), cuda, kernels, python, rocm or torch"},
+    {"cuda", 0, FLAG_TEXT, FIELD(cuda), "VERSION",
+     .help = "the release of CUDA (default: the newest that the driver runs)"},
     {"from", 0, FLAG_REPEATED, FIELD(from), "FILE",
      .help = "take the packages of this file; may be repeated"},
     {"python", 'p', FLAG_TEXT, FIELD(python), "VERSION",
@@ -312,9 +330,10 @@ const struct command command_init = {
         "Writes a short kiln.nix that describes an environment, and locks it. Without\n"
         "--template or --from, it takes the packages of what it finds here: a pixi.toml,\n"
         "environment.yml, pyproject.toml, uv.lock, pylock.toml or requirements.txt.\n"
-        "Beside a CMake, Meson, Cargo or autotools project, it also writes a package.",
+        "Beside a CMake, Meson, Cargo or autotools project, it also writes a package,\n"
+        "and beside the build.toml of a Hugging Face kernel it takes the template kernels.",
     .examples = "kiln init\n"
-                "kiln init --template cuda --python 3.11\n"
+                "kiln init --template cuda --cuda 13.2 --python 3.11\n"
                 "kiln init --from environment.yml --from requirements-dev.txt",
     .flags = flags,
     .flags_size = sizeof(struct init_flags),

@@ -322,6 +322,7 @@ LIST
 
 @test "every template gives a shell" {
     local template
+    publish <<<$'pypi torch 2.16.0\npypi numpy 2.0\npypi kernels 0.19.3'
     for template in "$PROJECT"/pkgs/templates/*.nix; do
         rm -f kiln*
         kiln init --template "$(basename "$template" .nix)"
@@ -329,7 +330,7 @@ LIST
     done
     rm kiln*
     run -1 kiln init --template fortran
-    assert_contains "$output" "the templates are c, cuda, python, rocm"
+    assert_contains "$output" "the templates are c, cuda, kernels, python, rocm, torch"
 }
 
 @test "a newer kiln with another package set gives the same shell, until it is told to update" {
