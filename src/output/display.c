@@ -16,6 +16,7 @@ static const struct {
     [ACTIVITY_SUBSTITUTE] = {"fetching", "fetched"},
     [ACTIVITY_UPLOAD] = {"uploading", "uploaded"},
     [ACTIVITY_CHECK] = {"checking", "checked"},
+    [ACTIVITY_EVALUATE] = {"evaluating", "evaluated"},
 };
 
 static void draw_bar(struct buffer *line, uint64_t done, uint64_t total)

@@ -135,7 +135,10 @@ static struct activity *start(struct reporter *reporter, enum activity_kind kind
         progress->redrawing =
             thread_start(&progress->redrawer, redraw_until_stopped, progress, &refusal);
     }
-    if (progress->settings->verbose || (!progress->redrawing && kind != ACTIVITY_CHECK))
+    /* A command starts with this one, and on a slow disk nothing else may show for seconds. */
+    if (kind == ACTIVITY_EVALUATE)
+        emit(progress, SLICE(""));
+    else if (progress->settings->verbose || (!progress->redrawing && kind != ACTIVITY_CHECK))
         announce(progress, kind, subject);
     return &task->activity;
 }

@@ -8,6 +8,7 @@
 #include "lang/eval/force.h"
 #include "lang/host/host.h"
 #include "src/cli/invocation.h"
+#include "src/output/progress.h"
 #include "src/resolve/flake/operand.h"
 #include "src/resolve/flake/remembered.h"
 #include "src/resolve/flake/subject.h"
@@ -284,6 +285,21 @@ static void resolution_free(struct resolution *resolution)
     strings_free(&resolution->outputs);
 }
 
+static bool evaluate(struct invocation *invocation, const struct evaluation_flags *flags,
+                     struct resolution *resolution, struct error *error)
+{
+    const struct strings *operands = resolution->request->operands;
+    bool named = operands->count && !strchr(operands->items[0], ':'); /* a URL may hold a secret */
+    struct activity *activity =
+        activity_start(invocation->reporter, ACTIVITY_EVALUATE, named ? operands->items[0] : "");
+    bool done = evaluation_run(invocation, flags, resolve_in_evaluator, resolution, error);
+    activity_finish(activity, done);
+    progress_stop(invocation->reporter);
+    if (done)
+        evaluator_release();
+    return done;
+}
+
 bool installables_find(struct invocation *invocation, const struct installable_request *request,
                        struct installables *installables, struct error *error)
 {
@@ -296,12 +312,8 @@ bool installables_find(struct invocation *invocation, const struct installable_r
     bool evaluates = flags.has_flake || request->operands->count == 0;
     VECTOR_EACH (operand, request->operands)
         evaluates |= !installable_is_store_path(*operand);
-    if (evaluates) {
-        if (!evaluation_run(invocation, &flags, resolve_in_evaluator, &resolution, error))
-            return false;
-        evaluator_release();
-        return true;
-    }
+    if (evaluates)
+        return evaluate(invocation, &flags, &resolution, error);
     VECTOR_EACH (operand, request->operands)
         if (!take_operand(&resolution, *operand, error) || !add_store_path(&resolution, error))
             return false;

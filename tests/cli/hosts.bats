@@ -174,3 +174,8 @@ NIX
     run -0 --separate-stderr bwrap "${host[@]}" --bind root/nix /nix kiln shell -f . one -c sh inner
     assert_equal "$output" found
 }
+
+@test "a terminal shows that kiln evaluates, for a slow disk may keep it at that" {
+    assert_contains "$(TERM=xterm script -qec 'kiln build -f . one' /dev/null)" "evaluating one"
+    assert_lacks "$(kiln build -f . two 2>&1)" evaluating
+}
