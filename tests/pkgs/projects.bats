@@ -147,6 +147,9 @@ LIST
     publish <<<$'conda held 1.0\nconda held 2.0\nconda holder 1.0 held <2'
     run -0 kiln add held holder
     assert_contains "$output" "holder 1.0 needs held <2"
+    publish <<<$'conda narrowed 1.0\nconda narrowed 2.0'
+    run -0 kiln add 'narrowed>=1' 'narrowed=1.0'
+    assert_lacks "$output" "far behind"
 }
 
 @test "a conflict, a typo or a bad request says why, and changes no file" {

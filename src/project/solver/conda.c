@@ -339,6 +339,20 @@ static bool solve_or_search(void *context, size_t task, struct error *error)
     }
 }
 
+/* The newest version that every request for the package allows, or NULL. */
+static const char *newest_allowed(const struct conda_run *conda, const char *name)
+{
+    json_t *versions = json_object_get(conda->versions, name);
+    VECTOR_EACH (request, &conda->run->requests) {
+        AUTO_FREE char *requested = request_name(REGISTRY_CONDA, *request);
+        for (size_t i = text_equal(requested, name) ? json_array_size(versions) : 0; i-- > 0;)
+            if (version_is_excluded(json_string_value(json_array_get(versions, i)) ?: "",
+                                    REGISTRY_CONDA, request_constraint(REGISTRY_CONDA, *request)))
+                json_array_remove(versions, i);
+    }
+    return version_newest(versions, REGISTRY_CONDA, "");
+}
+
 /* Names the chosen packages that rule a version out, which takes no second solve. */
 static void blame_dependents(const struct conda_run *conda, const char *name, const char *newest,
                              struct buffer *explanation)
@@ -371,11 +385,9 @@ static void report_laggards(struct conda_run *conda, const json_t *packages)
     }
     if (old.count)
         search(conda, &old, conda->versions, &ignored);
-    VECTOR_EACH (request, &conda->run->requests) {
-        AUTO_FREE char *name = request_name(REGISTRY_CONDA, *request);
+    VECTOR_EACH (requested, &conda->run->requested) {
+        const char *name = *requested, *newest = newest_allowed(conda, name);
         const char *version = json_text_at(json_object_get(packages, name), "version");
-        const char *newest = version_newest(json_object_get(conda->versions, name), REGISTRY_CONDA,
-                                            request_constraint(REGISTRY_CONDA, *request));
         if (!version || !newest || !version_is_far_behind(version, newest))
             continue;
         AUTO_FREE char *wish = text_format("%s>=%s", name, newest);
