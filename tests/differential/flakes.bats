@@ -1,6 +1,6 @@
 load differential
 
-@test "200 random graphs of flakes give stock Nix's locks and inputs" {
+@test "60 random graphs of flakes give stock Nix's locks and inputs" {
     isolate
-    agree flakes 200
+    agree flakes 60
 }

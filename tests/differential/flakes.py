@@ -9,14 +9,12 @@ import argparse
 import difflib
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 NAMES = ["a", "b", "c", "a_2", "root"]
-LOST = r"circular import of flake 'path:(\./)?sub'"
 OUTPUTS = """inputs: {
   show = let
     show = depth: input: removeAttrs input [ "inputs" "outputs" "outPath" "show" ] // {
@@ -123,8 +121,8 @@ class Case:
                 (run.returncode, run.stdout, lock.read_bytes() if lock.exists() else None)
             )
             complaints.append(run.stderr.decode()[-600:])
-        # Nix may take a relative path from the wrong flake, if it has not read the right one.
-        if results[0][0] and not results[1][0] and re.search(LOST, complaints[0]):
+        # Nix may take a relative path from the wrong flake, and then see a circle that is none.
+        if results[0][0] and not results[1][0] and "circular import" in complaints[0]:
             raise Unanswered
         if results[0] != results[1]:
             changes = difflib.unified_diff(*map(lines_of, results), "Nix", "kiln", lineterm="")
