@@ -125,7 +125,7 @@ static struct lock_node *keep(struct locker *locker, struct level level)
 {
     const struct lock_node *earlier = level.earlier;
     struct lock_node *node = NULL;
-    if (earlier->is_flake && must_read(locker, &level)) {
+    if (must_read(locker, &level)) {
         struct flake flake = open_input(level.author, earlier->locked, true);
         node = node_of_flake(&flake, locker, level);
     } else {
