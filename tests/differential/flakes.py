@@ -121,8 +121,9 @@ class Case:
                 (run.returncode, run.stdout, lock.read_bytes() if lock.exists() else None)
             )
             complaints.append(run.stderr.decode()[-600:])
-        # Nix may take a relative path from the wrong flake, and then see a circle that is none.
-        if results[0][0] and not results[1][0] and "circular import" in complaints[0]:
+        # Nix may take a relative path from the wrong flake, and then fails in one of these ways.
+        is_lost = "circular import" in complaints[0] or "valid store path" in complaints[0]
+        if results[0][0] and not results[1][0] and is_lost:
             raise Unanswered
         if results[0] != results[1]:
             changes = difflib.unified_diff(*map(lines_of, results), "Nix", "kiln", lineterm="")
