@@ -1,6 +1,7 @@
 #include "src/project/project.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lang/builtins/from_toml.h"
@@ -305,9 +306,10 @@ bool project_write(struct project *project, struct error *error)
         return true;
     }
     AUTO_ERROR ignored = {0};
-    while (written--)
-        if (is_edited(files[written]))
-            replace(files[written]->path, &files[written]->original, &ignored);
+    /* The one that failed may be in place too, if it was the wait for the disk that failed. */
+    for (size_t i = MIN(written + 1, ARRAY_LENGTH(files)); i-- > 0;)
+        if (is_edited(files[i]))
+            replace(files[i]->path, &files[i]->original, &ignored);
     return false;
 }
 

@@ -132,14 +132,18 @@ static bool remove_bytecode(struct sweep *sweep, struct error *error)
 }
 
 /* An empty folder in site-packages would still import. */
-static void remove_empty_folders(struct sweep *sweep)
+static bool remove_empty_folders(struct sweep *sweep, struct error *error)
 {
     VECTOR_EACH (emptied, &sweep->emptied) {
         AUTO_FREE char *name = text_copy(emptied->key);
-        while (!map_has(&sweep->layout->folders, name) &&
-               unlinkat(sweep->cursor.root, name, AT_REMOVEDIR) == 0 && strchr(name, '/'))
-            *strrchr(name, '/') = '\0';
+        while (*name && !map_has(&sweep->layout->folders, name)) {
+            bool removed = unlinkat(sweep->cursor.root, name, AT_REMOVEDIR) == 0 || errno == ENOENT;
+            if (!removed && (errno == EIO || errno == ENOSPC || errno == EDQUOT))
+                return error_system(error, "cannot remove '%s'", name);
+            *(removed ? strrchr(name, '/') ?: name : name) = '\0';
+        }
     }
+    return true;
 }
 
 bool leftovers_remove(const struct layout *layout, int folder, const char *const *names,
@@ -158,6 +162,5 @@ bool leftovers_remove(const struct layout *layout, int folder, const char *const
     }
     if (!remove_bytecode(&sweep, error))
         return false;
-    remove_empty_folders(&sweep);
-    return true;
+    return remove_empty_folders(&sweep, error);
 }

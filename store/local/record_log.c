@@ -67,7 +67,7 @@ void record_log_format(const struct path_info *info, struct buffer *lines)
 
 static bool write_lines(int file, struct slice lines, struct error *error)
 {
-    struct file_sink sink = file_sink(file, "the store's ledger");
+    struct file_sink sink = file_sink(file, STATE_RECORD_LOG);
     return sink_write(&sink.sink, lines.data, lines.length, error);
 }
 

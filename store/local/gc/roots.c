@@ -52,6 +52,14 @@ static bool check_replaceable(const char *link, struct error *error)
     return error_hint(error, "move it away, or choose another name for the link");
 }
 
+/* One that may not be read, or whose file system syncs no folders, does without. */
+static bool sync_folder(const struct store *store, const char *folder, struct error *error)
+{
+    AUTO_CLOSE int directory = store->durable ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    return directory < 0 || fsync(directory) == 0 || errno == EINVAL ||
+           error_system(error, "cannot write '%s'", folder);
+}
+
 static bool record_link(struct store *store, const char *link, struct error *error)
 {
     AUTO_FREE char *roots = path_join(store->state_directory, STATE_ROOTS);
@@ -63,12 +71,8 @@ static bool record_link(struct store *store, const char *link, struct error *err
     AUTO_FREE char *record = path_join(records, hash_text(&hash, HASH_BASE32).text);
     if (link_points_at(record, link))
         return true;
-    AUTO_CLOSE int directory = -1;
     return directory_create(AT_FDCWD, records, 0755, error) &&
-           file_replace_link(AT_FDCWD, record, link, error) &&
-           file_open(AT_FDCWD, records, O_RDONLY | O_DIRECTORY, &directory, error) &&
-           (!store->durable || fsync(directory) == 0 ||
-            error_system(error, "cannot write '%s'", records));
+           file_replace_link(AT_FDCWD, record, link, error) && sync_folder(store, records, error);
 }
 
 bool store_add_root(struct store *store, const char *link, const char *path, struct error *error)
@@ -87,9 +91,12 @@ bool store_add_root(struct store *store, const char *link, const char *path, str
         return false;
     if (!valid)
         return store_fail_invalid(store, path, error);
-    return record_link(store, absolute, error) &&
+    AUTO_FREE char *folder = path_parent(absolute);
+    /* A link that reached the disk before the path's record would lead to garbage. */
+    return transactions_sync(store, error) && record_link(store, absolute, error) &&
            (link_points_at(absolute, target) ||
-            file_replace_link(AT_FDCWD, absolute, target, error));
+            file_replace_link(AT_FDCWD, absolute, target, error)) &&
+           sync_folder(store, folder, error);
 }
 
 struct root_search {

@@ -174,6 +174,7 @@ class Lock:
                 expect(tidy, f"litter: {differences(files, after)}")
                 machine.check_store()
             elif files["kiln.nix"] == after["kiln.nix"]:
+                machine.disk.sync()  # a command with nothing to write vouches for nothing
                 command[:] = ["lock", "--host-solvers"]
 
         machine.endure("lock", command, check)

@@ -5,7 +5,6 @@ Usage, as root and with $KILN set: campaign.py TOOLS-FOLDER EMPTY-FOLDER FAULT-C
 
 import collections
 import concurrent.futures
-import os
 import sys
 from pathlib import Path
 
@@ -13,8 +12,10 @@ from activities import Environment, Lock, Store
 from disk import enter_private_memory
 from machine import FAULTS, Broken, Machine
 
-# Each gets a disk and a process of its own, and that many percent of the faults.
-SHARES = [(Store, 35), (Store, 35), (Environment, 20), (Lock, 10)]
+# Each gets a disk and a process of its own, and that part of the faults. They mostly wait for the
+# kernel's threads, so a long run has more of them than there are cores.
+COPIES = min(5, int(sys.argv[3]) // 2000 + 1)
+SHARES = [(Store, 35), (Store, 35), (Environment, 20), (Lock, 10)] * COPIES
 
 
 def run_share(index: int) -> tuple[collections.Counter[tuple[str, str]], str]:
@@ -27,7 +28,7 @@ def run_share(index: int) -> tuple[collections.Counter[tuple[str, str]], str]:
     try:
         activity = kind(machine)
         machine.disk.sync()
-        while machine.counts.total() * 100 < int(count) * share:
+        while machine.counts.total() * 100 * COPIES < int(count) * share:
             activity.round()
     except (Broken, OSError) as error:
         story = "\n".join(machine.history)
@@ -39,7 +40,7 @@ def run_share(index: int) -> tuple[collections.Counter[tuple[str, str]], str]:
 
 
 def main() -> None:
-    with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with concurrent.futures.ProcessPoolExecutor(len(SHARES)) as pool:
         results = list(pool.map(run_share, range(len(SHARES))))
     counts = sum((counts for counts, _ in results), collections.Counter())
     print(" " * 10, *FAULTS)

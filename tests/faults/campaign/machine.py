@@ -55,7 +55,7 @@ class Machine:
         self.calls: dict[str, int] = {}  # how many each activity made when it last ran whole
         self.undisturbed = True  # whether the last attempt could have removed any file
         self.counts: collections.Counter[tuple[str, str]] = collections.Counter()
-        self.history: collections.deque[str] = collections.deque(maxlen=7)
+        self.history: collections.deque[str] = collections.deque(maxlen=5)
 
     def run(self, command: list[str]) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
