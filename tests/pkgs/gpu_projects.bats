@@ -101,4 +101,7 @@ variants() {
     sed -i 's|cpu/softsign.cpp|cpu/absent.cpp|' build.toml
     run -1 kiln build
     assert_contains "$output" "build.toml: cpu/absent.cpp does not exist"
+    sed -i 's/^version = 1/version = "1"/' build.toml
+    run -1 kiln build
+    assert_contains "$output" "version must be a whole number"
 }

@@ -30,6 +30,8 @@ if toml ? tvm-ffi then
   refuse "kiln builds kernels for torch, and this one is for tvm-ffi"
 else if builtins.match "[A-Za-z][-_A-Za-z0-9]*" name == null then
   refuse "'${name}' cannot be the name of a Python module"
+else if !builtins.isInt (general.version or 1) then
+  refuse "version must be a whole number, without quotes"
 else
   {
     inherit framework general isNoarch kernels module refuse;
