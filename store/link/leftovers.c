@@ -34,8 +34,18 @@ static bool remove_file(struct sweep *sweep, const char *name, struct error *err
     const char *base_name;
     if (text_ends_with(name, ".py"))
         map_add(&sweep->modules, name);
-    if (!cursor_seek(&sweep->cursor, name, &at, &base_name, &absent))
+    if (!cursor_seek(&sweep->cursor, name, &at, &base_name, &absent)) {
+        /* A run that was killed may have removed its folder, and not yet those above. */
+        AUTO_FREE char *above = text_copy(name);
+        for (char *slash; (slash = strrchr(above, '/'));) {
+            *slash = '\0';
+            if (cursor_seek(&sweep->cursor, above, &at, &base_name, &absent)) {
+                map_add(&sweep->emptied, above);
+                break;
+            }
+        }
         return true;
+    }
     if (base_name != name)
         map_insert(&sweep->emptied, (struct slice){name, (size_t)(base_name - 1 - name)});
     if (unlinkat(at, base_name, 0) == 0 || errno == ENOENT)
