@@ -250,7 +250,10 @@ void loader_start(struct system_call *call, struct loader_job *job)
     registers.rip = page_start(registers.rip);
     registers.rsp = top - calls.length;
     buffer_append_slice(&calls, buffer_slice(&texts));
-    if (call_write(call, registers.rsp, calls.data, calls.length) &&
+    /* Many arguments leave no stack to spare, and only ptrace's own writes make it grow. */
+    if ((call_write(call, registers.rsp, calls.data, calls.length) ||
+         (call_poke(call, registers.rsp, &(uint64_t){0}, 1) &&
+          call_write(call, registers.rsp, calls.data, calls.length))) &&
         call_peek(call, registers.rip, job->covered, LOADER_STUB_WORDS) &&
         call_poke(call, registers.rip, loader_stub, LOADER_STUB_WORDS) &&
         ptrace(PTRACE_SETREGS, call->thread, NULL, &registers) == 0)

@@ -87,7 +87,9 @@ script crlf "#!$PATH/sh\r\n"
 script endless "#!/build/endless\n"
 script plain "echo by the shell"
 for name in first second third probing lost crlf endless plain; do ./$name a "b c"; echo $?; done
-./first $(seq 20000) | md5sum'
+./first $(seq 20000) | md5sum
+many=$(seq 20000)
+for try in $(seq 100); do probe-pie identity $many >/dev/null; echo $?; done'
     assert_contains "$seen" "./first 5 one two /build/second ./third a b c"
 }
 
