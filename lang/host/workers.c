@@ -21,7 +21,7 @@ enum {
     DEFAULT_PROCESSES = 4,
     PROCESS_LIMIT = 64,
     WARM_UP_MS = 25,
-    WORTH_FORKING_MS = 50, /* of work that seems to be left */
+    WORTH_FORKING_MS = 400, /* of work that seems to be left, unless workers were asked for */
 };
 
 /* In memory that all the processes share. */
@@ -293,7 +293,7 @@ static size_t workers_wanted(int64_t started, size_t done, size_t count)
     if (processes == 1 || left < 2 || done == 0 || workers.claims || host.is_worker)
         return 0;
     uint64_t elapsed = (uint64_t)(clock_milliseconds() - started);
-    if (elapsed < WARM_UP_MS || elapsed * left / done < WORTH_FORKING_MS)
+    if (elapsed < WARM_UP_MS || (!processes && elapsed * left / done < WORTH_FORKING_MS))
         return 0;
     processes = processes ?: MIN(thread_processor_count(), DEFAULT_PROCESSES);
     return MIN(MIN(processes, PROCESS_LIMIT), left) - 1;
