@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(kiln VERSION 0.1.0 LANGUAGES C)
+project(kiln VERSION 0.2.0 LANGUAGES C)
 
 option(KILN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KILN_SANITIZE_THREADS "Build with ThreadSanitizer, which excludes KILN_SANITIZE" OFF)

@@ -1,8 +1,13 @@
 #include "src/resolve/package_set.h"
 
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
 #include "src/cli/invocation.h"
 #include "src/resolve/lock_file.h"
 #include "src/resolve/realise.h"
+#include "store/fetch/unpack.h"
 #include "store/format/content_address.h"
 #include "store/format/derived_path.h"
 #include "store/local/add.h"
@@ -10,8 +15,38 @@
 #include "store/local/gc/roots.h"
 #include "store/util/compression.h"
 #include "store/util/file.h"
+#include "store/util/mapping.h"
 #include "store/util/path.h"
 #include "store/util/text.h"
+#include "store/util/user_cache.h"
+
+/* Two commands may do this at once, and the first to finish wins. */
+static bool unpack_to_cache(const char *archive, char **directory, struct error *error)
+{
+    AUTO_MAPPING contents = {0};
+    AUTO_FREE char *place = NULL;
+    if (!mapping_open(AT_FDCWD, archive, &contents, error))
+        return false;
+    struct hash digest = hash_of(HASH_SHA256, contents);
+    if (!user_cache_path("package-sets", hash_text(&digest, HASH_BASE32).text, &place, error))
+        return false;
+    if (!file_exists(AT_FDCWD, place)) {
+        AUTO_FREE char *unfinished = file_temporary_name(place);
+        AUTO_CLOSE int folder = -1;
+        AUTO_ERROR ignored = {0};
+        bool unpacked =
+            directory_create(AT_FDCWD, unfinished, 0755, error) &&
+            file_open(AT_FDCWD, unfinished, O_DIRECTORY, &folder, error) &&
+            unpack_archive(AT_FDCWD, archive, folder, &(struct unpack_options){0}, error) &&
+            ((syncfs(folder) == 0 && rename(unfinished, place) == 0) || errno == ENOTEMPTY ||
+             error_system(error, "cannot write '%s'", place));
+        tree_remove(AT_FDCWD, unfinished, &ignored);
+        if (!unpacked)
+            return error_context(error, "cannot unpack kiln's package set");
+    }
+    *directory = TAKE(place);
+    return true;
+}
 
 bool package_set_installed(char **directory, struct error *error)
 {
@@ -29,6 +64,9 @@ bool package_set_installed(char **directory, struct error *error)
             return true;
         }
     }
+    AUTO_FREE char *archive = path_join(prefix, "share/kiln/pkgs.tar.gz");
+    if (file_exists(AT_FDCWD, archive))
+        return unpack_to_cache(archive, directory, error);
     error_set(error, "cannot find kiln's package set in '%s/%s'", prefix, places[0]);
     return error_hint(error, "install kiln again, or pass '-I kiln=DIRECTORY'");
 }
