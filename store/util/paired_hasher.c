@@ -140,6 +140,10 @@ bool paired_hashing_is_available(void)
 /* The others may be waiting for the network, so this gives up soon. The mutex is held. */
 static size_t await_partner(struct offer *offer)
 {
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&offer->settled, &monotonic);
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_nsec += PATIENCE_NANOSECONDS;
@@ -147,8 +151,7 @@ static size_t await_partner(struct offer *offer)
     deadline.tv_nsec %= 1000000000;
     meeting.waiting = offer;
     while (meeting.waiting == offer)
-        if (pthread_cond_clockwait(&offer->settled, &meeting.mutex, CLOCK_MONOTONIC, &deadline) ==
-                ETIMEDOUT &&
+        if (pthread_cond_timedwait(&offer->settled, &meeting.mutex, &deadline) == ETIMEDOUT &&
             meeting.waiting == offer) {
             meeting.waiting = NULL;
             return 0;
@@ -164,7 +167,7 @@ static size_t meet(struct paired_hasher *own, struct slice bytes)
     WITH_MUTEX(&meeting.mutex);
     struct offer *other = TAKE(meeting.waiting);
     if (!other) {
-        struct offer offer = {&own->hasher, bytes, .settled = PTHREAD_COND_INITIALIZER};
+        struct offer offer = {&own->hasher, .bytes = bytes};
         /* An impatient one tries again now and then, or two of them would never meet. */
         bool waits = !own->impatient || own->hasher.length % (16 << 20) < bytes.length;
         return waits ? await_partner(&offer) : 0;
