@@ -287,10 +287,10 @@ static const struct kind *take_kind(struct slice *place, bool is_flake)
         return kind_named("git");
     if (url_has_scheme(place->data, "http") || url_has_scheme(place->data, "https") ||
         text_starts_with(place->data, "file:"))
-        return kind_named(is_flake || names_archive(*place) ? "tarball" : "file");
+        return is_flake || names_archive(*place) ? kind_named("tarball") : kind_named("file");
     size_t first = strcspn(place->data, "/:?");
     bool is_path = *place->data == '.' || *place->data == '/';
-    return kind_named(is_path && place->data[first] != ':' ? "path" : "indirect");
+    return is_path && place->data[first] != ':' ? kind_named("path") : kind_named("indirect");
 }
 
 static bool next_segment(struct slice *place, struct slice *segment)
