@@ -4,6 +4,11 @@
 export PYTHONHASHSEED=0
 # manylinux_2_28 promises only GCC 8's C++ library, so an extension carries the parts that it uses.
 export LDFLAGS="-static-libstdc++ -Wl,--exclude-libs,libstdc++.a${LDFLAGS:+ $LDFLAGS}"
+# An assertion in a header names its file, and a wheel may name no store path.
+for input in "${nativeBuildInputs[@]}" "${buildInputs[@]}"; do
+  export CPPFLAGS="${CPPFLAGS-} -fmacro-prefix-map=$input=/${input#*-}"
+  export NVCC_APPEND_FLAGS="${NVCC_APPEND_FLAGS-} -Xcompiler=-fmacro-prefix-map=$input=/${input#*-}"
+done
 # There is no Git history here to count releases in.
 export SETUPTOOLS_SCM_PRETEND_VERSION=${SETUPTOOLS_SCM_PRETEND_VERSION:-$version} PDM_BUILD_SCM_VERSION=$version
 

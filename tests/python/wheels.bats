@@ -102,3 +102,30 @@ wheel_of() {
     package examples.cuda-wheel{,.cli}{,.wheels}
     package examples.cuda-wheel{,.cli}{,.wheels} --rebuild
 }
+
+@test "an extension finds a library among another package's modules, and its wheel names no header" {
+    mkdir source
+    echo 'from setuptools import *; setup(name="user", version="1", ext_modules=[Extension("user", ["user.c"], libraries=["inner"])])' >source/setup.py
+    printf '#include <inner.h>\nconst char *where(void) { return inner() ? header() : 0; }\n' >source/user.c
+    cat >default.nix <<'NIX'
+with import <kiln> { };
+rec {
+  modules = "${provider}/${python.sitePackages}/provider";
+  provider = runCommand "provider" { } ''
+    mkdir -p $out/{include,${python.sitePackages}/provider}
+    echo 'int inner(void); static const char *header(void) { return __FILE__; }' >$out/include/inner.h
+    echo 'int inner(void) { return 1; }' | gcc -shared -xc - -o $out/${python.sitePackages}/provider/libinner.so
+  '';
+  user = changes: python.buildPackage ({
+    pname = "user"; version = "1"; src = ./source; buildInputs = [ provider ]; env.LDFLAGS = "-L${modules}";
+  } // changes);
+  installed = user { };
+  wheels = (user { wheel.excludeLibraries = [ "libinner.so" ]; }).wheels;
+}
+NIX
+    local installed
+    installed=$(PACKAGES=. package installed)
+    assert_contains "$(rpath "$KILN_STORE$installed"/lib/python*/site-packages/user*.so)" /site-packages/provider
+    unzip -q "$(PACKAGES=. wheel_of package wheels)" -d wheel
+    grep -qa /provider/include/inner.h wheel/user*.so
+}

@@ -58,6 +58,19 @@ keepOwnLibrary() {
   [[ $found ]] && keepFolder "${found%/*}"
 }
 
+# A wheel keeps its libraries among its modules, as PyTorch does.
+keepWheelLibrary() {
+  local input found
+  for input in "${buildInputs[@]}"; do
+    found=$(find -L "$input"/lib/python*/site-packages -name "$1" -type f 2>/dev/null | sort | sed -n 1p) || true
+    [[ $found ]] || continue
+    found=$(realpath "$found")
+    keepFolder "${found%/*}"
+    return 0
+  done
+  return 1
+}
+
 adviceForMissing() {
   local input
   for input in "${nativeBuildInputs[@]}"; do
@@ -86,7 +99,7 @@ fixLibraryPaths() {
   readRpath "$(patchelf --print-rpath "$file")"
   for library in $needed; do
     [[ $library == "$NIX_STORE"/* && -e $library ]] || isDriverLibrary "$library" || keepLibrary "$library" ||
-      mayBeMissing "$library" || keepOwnLibrary "$library" ||
+      mayBeMissing "$library" || keepOwnLibrary "$library" || keepWheelLibrary "$library" ||
       noteFault "$file" "needs $library, which none of its inputs has." "$(adviceForMissing "$library")"
   done
   # Whoever links the lib output wants the libraries alone.
