@@ -12,11 +12,12 @@
 }:
 let
   locked = (loadLock ../locks/kiln-libraries.lock).conda;
-  # kiln opens it under Debian's name.
+  # kiln opens these under Debian's names.
+  libbz2 = locked.bzip2.repack { links."lib/libbz2.so.1" = "libbz2.so.1.0"; };
   libedit = locked.libedit.repack { links."lib/libedit.so.2" = "libedit.so.0"; };
   loadedOnDemand = {
     "libarchive.so.13" = locked.libarchive;
-    "libbz2.so.1" = locked.bzip2;
+    "libbz2.so.1" = libbz2;
     "libcurl.so.4" = locked.libcurl;
     "libedit.so.2" = libedit;
     "libisal.so.2" = locked.isa-l;
