@@ -6,7 +6,7 @@ install_driver() {
     mkdir -p "$folder"
     # With no C library at link time it names no glibc version, and so loads on an older one.
     cc -shared -fPIC -nostdlib -DRELEASE="\"$release\"" -Wl,-soname,libcuda.so.1 \
-        -o "$folder/libcuda.so.$release" "$PROJECT/tests/cli/fixtures/mock_cuda.c" "${@:3}"
+        -o "$folder/libcuda.so.$release" "$PROJECT/tests/support/mock_cuda_device.c" "${@:3}"
     ln -sf "libcuda.so.$release" "$folder/libcuda.so.1"
     for library in "libnvidia-gpucomp.so.$release" libnvidia-container.so.1 libhostonly.so.1; do
         cc -shared -nostdlib -x c /dev/null -o "$folder/$library"
