@@ -59,7 +59,7 @@ rec {
     };
 
   # Unpacks archives into one store path, and makes their programs run from there on `dependencies`.
-  # doc/packaging.md describes the arguments.
+  # doc/binaries.md describes the arguments.
   unpackArchives =
     {
       pname,

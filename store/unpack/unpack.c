@@ -1,4 +1,4 @@
-/* builtin:unpack-1 makes one store path of pinned archives; doc/packaging.md describes its plan.
+/* builtin:unpack-1 makes one store path of pinned archives; doc/binaries.md describes its plan.
  *
  * Its output is a function of the plan alone, for all time: tests/cli/unpacking.bats holds golden
  * hashes, and a change that alters them needs a builder with a new name. */
