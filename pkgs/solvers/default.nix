@@ -21,6 +21,7 @@ let
     in
     linking.linkPrefix name ([ launcher ] ++ packages)
     // {
+      inherit (launcher) pname version meta;
       realFolder = linking.toolFolder name { } ([ launcher ] ++ packages);
     };
 in

@@ -46,9 +46,9 @@ let
   read = lib.concatMap (phase: [ phase ] ++ vocabulary.commandsOf (lib.removeSuffix "Phase" phase)) ownPhases;
   unknown = lib.subtractLists read (vocabulary.unknownIn attributes);
 
-  texts =
-    map textOfHook setupHooks
-    ++ lib.filter builtins.isString (lib.flatten (lib.attrValues (removeAttrs attributes [ "meta" "passthru" "tests" ])));
+  # To look at the source would fetch or copy it, which a package's shell must not.
+  searched = removeAttrs attributes [ "meta" "passthru" "tests" "src" "patches" ];
+  texts = map textOfHook setupHooks ++ lib.filter builtins.isString (lib.flatten (lib.attrValues searched));
   # With `rec` or finalAttrs, the package's own file may use it.
   isReused =
     key:

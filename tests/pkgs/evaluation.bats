@@ -148,3 +148,15 @@ write_lock() {
     write_lock '{version, pypi: .conda}'
     refused '(loadLock ./kiln.lock).all' "no Python to run them"
 }
+
+@test "a package's shell does not look at its source, even to see whether an attribute is read" {
+    evaluate '(examples.cuda-saxpy.overrideAttrs {
+        cmakeFlags = [ "-DA=1" ];
+        src = throw "the source was evaluated";
+        patches = throw "the patches were evaluated";
+    }).devEnvironment.drvPath'
+}
+
+@test "a solver tells its version" {
+    assert_equal "$(evaluate 'solvers.uv.version')" "$(jq .conda.packages.uv.version "$PROJECT/pkgs/locks/solvers.lock")"
+}
