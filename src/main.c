@@ -34,9 +34,10 @@ static bool run(const char *const *arguments, struct invocation *invocation, str
     lock_wait_set_limit(invocation->settings.store.lock_timeout);
     succeeded = succeeded && answer(invocation, &parsed, error);
     free(parsed.family);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && succeeded)
+    if (fflush(stdout) != 0 && succeeded)
         return error_system(error, "cannot write to standard output");
-    return succeeded;
+    /* The cause of an earlier failure is no longer in errno. */
+    return succeeded && (!ferror(stdout) || error_set(error, "cannot write to standard output"));
 }
 
 int main(int count, char **arguments)

@@ -77,7 +77,6 @@ static bool present(struct invocation *invocation, struct cache *cache,
     }
     if (flags->json)
         json_print(json);
-    fflush(stdout);
     return true;
 }
 

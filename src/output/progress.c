@@ -55,6 +55,8 @@ static void emit(struct progress *progress, struct slice text)
 static void emit_line(struct progress *progress, const char *style, const char *label,
                       struct slice text)
 {
+    /* The two streams may lead to one pipe or file, where results must keep their place. */
+    fflush(stdout);
     AUTO_BUFFER line = {0};
     if (progress->colour && *label)
         buffer_format(&line, "%s%s" STYLE_PLAIN, style, label);

@@ -102,6 +102,8 @@ damage() {
     kiln build -f . other --no-link
     assert_equal "$(kiln store gc --print-roots)" "$(pwd -P)/result -> $(out_path plugin)"
     assert_equal "$(kiln store gc --dry-run | cut -c 45- | sort | xargs)" "other other.drv"
+    # In one pipe, the summary follows the paths.
+    assert_equal "$(kiln store gc --dry-run 2>&1 | cut -c 1-10 | xargs)" "/nix/store /nix/store would dele"
     assert_equal "$(kiln store gc --older-than 1d --json | jq -c .paths)" "[]"
     assert_equal "$(kiln store gc --json | jq '.paths | length')" 2
     assert_equal "$(find "$STATE/log" -name '*other*')" ""
