@@ -61,6 +61,22 @@ teardown() {
     cmp large "$KILN_STORE$path"
 }
 
+@test "an update goes up as a delta, from a base that only the bucket has, and comes down as one" {
+    mkdir 1 2
+    head -c 300K /dev/urandom >1/data-1.0
+    cat 1/data-1.0 - <<<"more" >2/data-1.1
+    local old new
+    old=$(kiln store add --store earlier 1/data-1.0)
+    new=$(kiln store add --store later 2/data-1.1)
+    kiln copy --store earlier "$old" --to "$BUCKET?deltas=true"
+    kiln copy --store later "$new" --to "$BUCKET?deltas=true"
+    export AWS_ACCESS_KEY_ID=reader AWS_SECRET_ACCESS_KEY=reader-secret
+    kiln copy --from "$BUCKET" "$old"
+    run -0 kiln copy --from "$BUCKET" "$new"
+    assert_contains "$output" "of deltas instead of"
+    cmp 2/data-1.1 "$KILN_STORE$new"
+}
+
 @test "credentials come from a profile, as users save it" {
     unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
     mkdir ~/.aws

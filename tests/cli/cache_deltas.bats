@@ -71,6 +71,21 @@ assert_has() {
     assert_has "$TWO"
 }
 
+@test "on a terminal, the display shows what a delta saves" {
+    serve_web
+    CACHE=$WEB
+    send "$ONE" "$TWO"
+    kiln copy --from "$CACHE" "$ONE"
+    misbehave 'GET .*\.delta' always pause 1
+    TERM=xterm run -0 script -qec "stty rows 24 cols 80; kiln copy --from $CACHE $TWO" /dev/null
+    local saving
+    saving=$(($(stat -c %s "$(archive web "$TWO")") - $(delta_field "$TWO" 4)))
+    saving=$(awk "BEGIN { printf \"%.1f KiB\", $saving / 1024 }")
+    assert_contains "$output" "(a delta, saving $saving)"
+    assert_contains "$output" "$saving saved by deltas"
+    assert_has "$TWO"
+}
+
 @test "a client without the base, and stock Nix, take the archive" {
     send "$ONE" "$TWO"
     assert_equal "$(delta_field "$TWO" 2)" "${ONE##*/}"

@@ -68,6 +68,22 @@ agree() {
     assert_equal "$output" "$alone"
 }
 
+@test "the evaluation cache has what workers gave, until a file changes that only a worker read" {
+    mkdir flake
+    echo "{ outputs = _: { all = import $PWD/default.nix { }; }; }" >flake/flake.nix
+    # planned CORES [FLAG...]
+    planned() { kiln build path:flake#all --impure --dry-run --verbose --eval-cores "$@" 2>log && grep -F .drv log; }
+    local first second
+    first=$(planned 3)
+    grep -q "workers evaluated" log # they start from the end
+    assert_equal "$(planned 3)" "$first"
+    assert_lacks "$(<log)" evaluating
+    echo edited >sources/29/file
+    second=$(planned 3)
+    [[ $second != "$first" ]]
+    assert_equal "$second" "$(planned 1 --no-eval-cache)"
+}
+
 @test "what needs the store is left to the evaluator" {
     agree instantiate --arg reading true
     diff <(kiln path-info --all --store one) <(kiln path-info --all --store many)
