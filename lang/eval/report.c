@@ -212,6 +212,11 @@ static void add_trace(struct report *report, position quoted)
 
 const char *failure_report(const struct failure *failure)
 {
+    /* A throw with a hint speaks to a user who has no code to correct. */
+    if (failure->kind == FAILURE_THROWN && strstr(failure->message, "\nhint: ") &&
+        !evaluator_options()->show_trace) {
+        return failure->message;
+    }
     char working[PATH_MAX];
     struct report report = {
         .frames = heap_allocate(failure->trace_length * sizeof *report.frames),

@@ -17,11 +17,12 @@ let
   parsed = lib.readJson file;
   whole =
     if !builtins.isInt (parsed.version or null) then
-      throw "${toString file} is not a lock file: it has no format version"
+      throw "${toString file} is not a lock file: it has no format version\nhint: restore it from version control, or delete it and run 'kiln lock'"
     else if parsed.version > 2 then
       throw ''
         ${toString file} has format version ${toString parsed.version},
-        and this package set reads up to version 2; upgrade kiln''
+        and this package set reads up to version 2
+        hint: upgrade kiln''
     else if parsed.platform or "linux-64" != "linux-64" then
       throw "${toString file} is for ${parsed.platform}, and this package set installs only for linux-64"
     else
@@ -39,8 +40,8 @@ let
       dependsOf =
         name:
         entries.${name}.depends or (throw ''
-          ${toString file} needs the ${registry} package ${name} but does not list it;
-          run 'kiln lock' to fix it'')
+          ${toString file} needs the ${registry} package ${name} but does not list it
+          hint: run 'kiln lock' to fix it'')
         ++ lib.optional (entries ? ${base.partOf.${name} or ""}) base.partOf.${name};
       closures = lib.mapAttrs (name: _: lib.closureBy (name: name) dependsOf [ name ]) entries;
       reaches = lib.mapAttrs (_: names: lib.genAttrs names (_: true)) closures;
@@ -233,7 +234,7 @@ let
       pypiFor = python: wheelsFor python lock.pypi or { };
       pypi = pypiFor (
         conda.python
-          or (throw "${toString file} lists wheels but no Python to run them; run 'kiln add python'")
+          or (throw "${toString file} lists wheels but no Python to run them\nhint: run 'kiln add python'")
       );
     in
     {

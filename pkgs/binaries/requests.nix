@@ -170,12 +170,12 @@ in
   loadLockFor =
     requests: file:
     let
-      lock = if builtins.pathExists file then lib.readJson file else throw "${toString file} does not exist; run 'kiln lock'";
+      lock = if builtins.pathExists file then lib.readJson file else throw "${toString file} does not exist\nhint: run 'kiln lock'";
       inherit (inspect { inherit requests lock; folder = dirOf file; }) summary;
     in
     # loadLock says what is wrong with any other version.
     if !lib.elem (lock.version or null) [ 1 2 ] || summary == "" then
       loadLock file
     else
-      throw "${toString file} is stale: ${summary}; run 'kiln lock'";
+      throw "${toString file} is stale: ${summary}\nhint: run 'kiln lock'";
 }

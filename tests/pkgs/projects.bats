@@ -285,7 +285,7 @@ LIST
     kiln lock --check
     sed -i 's/"other"/"python"/' kiln.nix
     run -1 shell_derivation
-    assert_contains "$output" "conda 'python' is not locked, conda 'other' is no longer requested; run 'kiln lock'"
+    assert_contains "$output" "conda 'python' is not locked, conda 'other' is no longer requested"$'\n'"hint: run 'kiln lock'"
     run -1 kiln lock --check
     assert_contains "$output" "is stale"
     mkdir below
