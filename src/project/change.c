@@ -66,6 +66,23 @@ static void add_changes(const struct project *project, const char *environment,
     }
 }
 
+/* Takes out what a new environment has merely as the default one does, and returns how many. */
+static size_t drop_inherited(const struct project *project, const char *environment,
+                             enum registry registry, json_t *changes)
+{
+    if (lock_environment(project->original_lock, environment))
+        return 0;
+    const json_t *own = lock_packages(lock_environment(project->lock, environment), registry);
+    size_t before = json_array_size(changes);
+    for (size_t i = before; i-- > 0;) {
+        const char *name = json_text_at(json_array_get(changes, i), "name");
+        const json_t *usual = json_object_get(lock_packages(project->lock, registry), name);
+        if (usual && text_equal(source_of(usual), source_of(json_object_get(own, name))))
+            json_array_remove(changes, i);
+    }
+    return before - json_array_size(changes);
+}
+
 /* What the default environment has reported already is not repeated for the others. */
 static void report_section(struct reporter *reporter, const char *prefix, const json_t *changes,
                            json_t *said)
@@ -105,13 +122,20 @@ void project_report_changes(const struct project *project, bool json)
         bool is_gone = !lock_environment(project->lock, *name);
         if (is_gone && !json)
             report(reporter, REPORT_NOTICE, "removed the environment '%s'", *name);
+        size_t inherited = 0;
         for (enum registry registry = 0; registry < REGISTRY_COUNT; registry++) {
             AUTO_JSON *changes = json_array();
             add_changes(project, *name, registry, changes);
             json_array_extend(all, changes);
-            if (!json && !is_gone)
-                report_section(reporter, prefix, changes, said);
+            if (json || is_gone)
+                continue;
+            if (*prefix)
+                inherited += drop_inherited(project, *name, registry, changes);
+            report_section(reporter, prefix, changes, said);
         }
+        if (inherited)
+            report(reporter, REPORT_NOTICE, "%sshares %zu %s with the default environment", prefix,
+                   inherited, inherited == 1 ? "package" : "packages");
     }
     const json_t *pin = json_object_get(project->lock, "packageSet");
     bool pin_moved = pin && !json_equal(pin, json_object_get(project->original_lock, "packageSet"));
@@ -120,6 +144,11 @@ void project_report_changes(const struct project *project, bool json)
         json_print(answer);
     else if (pin_moved)
         report(reporter, REPORT_NOTICE, "pinned the package set of kiln " KILN_VERSION);
+    else if (json_array_size(all) == 0)
+        report(reporter, REPORT_NOTICE, "%s %s", path_base_name(project->lock_file.path),
+               json_equal(project->lock, project->original_lock)
+                   ? "is up to date"
+                   : "records the new requests; no package changed");
 }
 
 bool project_solve_new(struct project *project, struct relock *relock, struct error *error)

@@ -158,3 +158,49 @@ app 1.0 pypi app"
     run -1 kiln shell other -c true
     assert_contains "$output" mine
 }
+
+@test "a stale or missing lock gets the same error and hint from every command, with no trace" {
+    write_project 'conda = [ "libz" ];'
+    local command expected damage
+    for damage in "sed -i s/libz/tool/ kiln.nix" "rm kiln.lock"; do
+        $damage
+        run -1 kiln lock --check
+        expected=$output
+        assert_contains "$expected" "hint: run 'kiln lock'"
+        for command in "develop -c true" install print-dev-env "build shell" "eval locked.all"; do
+            # shellcheck disable=SC2086 # several words
+            run -1 kiln $command
+            assert_equal "$output" "$expected"
+        done
+    done
+    run -1 kiln install --show-trace
+    assert_contains "$output" "kiln.nix:"
+}
+
+@test "a new environment reports only what is its own, and a lock that moves no package says so" {
+    write_project 'conda = [ "python" "tool<2" ]; pypi = [ "base-lib" ];'
+    run -0 kiln add -e test --pypi app2
+    assert_equal "$(grep '^\[test' <<<"$output")" "[test] pypi: added app2 1.0
+[test] shares 4 packages with the default environment"
+    sed -i 's/tool<2/tool<3/' kiln.nix
+    run -0 kiln lock
+    assert_equal "${lines[-1]}" "kiln.lock records the new requests; no package changed"
+    run -0 kiln lock
+    assert_equal "$output" "kiln.lock is up to date"
+}
+
+@test "a wheel without a RECORD is locked from an index that gives no hashes" {
+    publish <<<"pypi unrecorded 1.0 app"
+    publish "$BATS_TEST_TMPDIR/own" <<<"pypi app 1.0 app2"
+    write_project 'conda = [ "python" ];'
+    kiln add --index "own=file://$BATS_TEST_TMPDIR/own/pypi" app
+    kiln add --pypi unrecorded
+    assert_locked pypi "app=1.0 app2=1.0 unrecorded=1.0"
+    assert_contains "$(jq -r .pypi.packages.app.url kiln.lock)" own
+    assert_equal "$(jq -r '.pypi.packages.unrecorded | "\(.sha256)  - \(.depends[])"' kiln.lock)" \
+        "$(cat "$REGISTRIES"/pypi/unrecorded/*.whl | sha256sum) app"
+    # Of a wheel that is named by its path, uv must have one.
+    cp "$REGISTRIES"/pypi/unrecorded/*.whl .
+    run -1 kiln add --pypi ./unrecorded-1.0-py3-none-any.whl
+    assert_contains "$output" "a wheel lacks the RECORD file"
+}

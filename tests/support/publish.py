@@ -3,6 +3,7 @@
 Each package has a program or a module of its name, which tells its version. A line is
 "KIND NAME VERSION NEED; NEED...". A conda package's NAME may be "NAME/PYTHON-NAME", and a wheel's
 VERSION may be "VERSION/TAGS". The kind "lock" indexes the conda packages of the lock file NAME.
+A wheel whose name starts with "unrecorded" has no RECORD.
 """
 
 import hashlib
@@ -104,7 +105,8 @@ def pypi(root, name, version, depends):
         wheel.writestr(f"{module}.py", f"version = '{version}'\n")
         wheel.writestr(f"{about}/METADATA", metadata(name, version, depends))
         wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
-        wheel.writestr(f"{about}/RECORD", "")
+        if not name.startswith("unrecorded"):
+            wheel.writestr(f"{about}/RECORD", "")
     index_pypi(root, name, f"{module}-{version}-{tags or 'py3-none-any'}.whl", packed.getvalue())
 
 

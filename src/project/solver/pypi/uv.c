@@ -326,6 +326,11 @@ static bool has_failed_build(const char *complaint)
     return strstr(complaint, "The build backend returned an error");
 }
 
+static bool lacks_record(const char *complaint)
+{
+    return strstr(complaint, ".dist-info/RECORD`: No such file");
+}
+
 /* uv can report an index that refuses it as one that lacks the package. */
 static bool check_index_answers(const struct uv *uv, const char *complaint, struct error *error)
 {
@@ -345,6 +350,10 @@ static bool fail_to_solve(const struct uv *uv, const struct solver_output *answe
     read_complaint(uv, answer, &text);
     const char *complaint = buffer_text(&text);
     const struct solver_advice *advice = uv->run->solve->advice;
+    if (lacks_record(complaint)) {
+        error_set(error, "a wheel lacks the RECORD file that lists its contents:\n%s", complaint);
+        return error_hint(error, "pack it again, as with 'wheel pack', or choose another version");
+    }
     bool is_conflict =
         strstr(complaint, "No solution found") || strstr(complaint, "conflicting URLs");
     if (!is_conflict &&
@@ -385,6 +394,26 @@ static bool compile_both(void *context, size_t task, struct error *error)
     struct compilation *compilation = context;
     return task == 0 ? compile(compilation, "pylock.toml", false, &compilation->pylock, error)
                      : compile(compilation, "solution.txt", true, &compilation->annotated, error);
+}
+
+/* When it solves for a pylock.toml, uv unpacks each wheel whose hash the index omits, and insists
+ * on a RECORD. It does not for a plain list, nor when that list needs no more solving. The
+ * requests stay among the inputs, since they say which index each package must come from. */
+static bool compile_in_turn(struct compilation *compilation, struct error *error)
+{
+    if (!compile(compilation, "solution.txt", false, &compilation->annotated, error))
+        return false;
+    if (compilation->annotated.status != 0) {
+        solver_output_free(&compilation->pylock);
+        compilation->pylock = TAKE(compilation->annotated);
+        return true;
+    }
+    CLEANUP(compilation_free)
+    struct compilation solved = {compilation->uv, .folder = text_copy(compilation->folder)};
+    strings_add_all(&solved.inputs, &compilation->inputs);
+    strings_add_owned(&solved.inputs, path_join(solved.folder, "solution.txt"));
+    strings_add(&solved.inputs, "--no-deps");
+    return compile(&solved, "pylock.toml", false, &compilation->pylock, error);
 }
 
 /* Sets `learned` if solving again can have another result. The project's conda packages come last,
@@ -499,7 +528,9 @@ bool uv_solve(struct uv *uv, struct uv_job job, json_t **solution, struct error 
         return true;
     }
     if (!compilation_start(&compilation, job, error) ||
-        !parallel_each(2, 2, compile_both, &compilation, error))
+        !parallel_each(2, 2, compile_both, &compilation, error) ||
+        (lacks_record(buffer_text(&compilation.pylock.stderr_text)) &&
+         !compile_in_turn(&compilation, error)))
         return false;
     if (compilation.pylock.status != 0) {
         bool learned = false;
