@@ -1,6 +1,7 @@
 #include "src/cli/invocation.h"
 #include "src/resolve/flake/remembered.h"
 #include "src/resolve/programs.h"
+#include "src/shell/driver_folder.h"
 #include "src/shell/entry.h"
 #include "store/local/store.h"
 #include "store/util/file.h"
@@ -96,6 +97,7 @@ static bool run(struct invocation *invocation, struct error *error)
         strings_add(&arguments, command->items[i]);
     struct entry_flags entry = flags->entry;
     entry.command = arguments;
+    driver_folder_offer(invocation, NULL, &unchanged);
     return shell_enter(invocation, &entry, &unchanged, error);
 }
 

@@ -1,6 +1,7 @@
 #include "src/cli/invocation.h"
 #include "src/project/one_off.h"
 #include "src/resolve/programs.h"
+#include "src/shell/driver_folder.h"
 #include "src/shell/entry.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
@@ -61,6 +62,7 @@ static bool run(struct invocation *invocation, struct error *error)
         if (file_exists(AT_FDCWD, physical))
             shell_environment_extend(&environment, "PATH", programs);
     }
+    driver_folder_offer(invocation, NULL, &environment);
     return shell_enter(invocation, &flags->entry, &environment, error);
 }
 

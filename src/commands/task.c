@@ -144,6 +144,20 @@ static void append_words(struct buffer *script, const char *const *words)
     }
 }
 
+/* The step starts in `folder`. Relative folders stay so, as the setting splits at any space. */
+static void append_driver_path(struct buffer *script, const struct strings *driver_path,
+                               const char *folder)
+{
+    AUTO_FREE char *from = realpath(folder, NULL);
+    AUTO_STRINGS seen = {0};
+    VECTOR_EACH (place, driver_path) {
+        AUTO_FREE char *to = from && **place != '/' ? realpath(*place, NULL) : NULL;
+        strings_add_owned(&seen, to ? path_relative(from, to) : text_copy(*place));
+    }
+    AUTO_FREE char *joined = strings_join(&seen, " ");
+    append_words(script, (const char *[]){"--driver-path", joined, NULL});
+}
+
 /* The environment is installed now, with this command's settings, and entered by another kiln. */
 static bool add_step(struct invocation *invocation, const char *file, const char *name,
                      const json_t *task, bool is_last, struct buffer *script, struct error *error)
@@ -185,6 +199,7 @@ static bool add_step(struct invocation *invocation, const char *file, const char
     buffer_format(script, "\n%s\"$0\" develop", is_last ? "exec " : "");
     append_words(script,
                  (const char *[]){"--file", file, operands.count ? operands.items[0] : NULL, NULL});
+    append_driver_path(script, &invocation->settings.build.driver_path, folder);
     append_words(script, (const char *[]){"-c", "bash", "-ec", body.data, name, NULL});
     buffer_append_char(script, '\n');
     return true;

@@ -3,6 +3,7 @@
 #include "src/cli/invocation.h"
 #include "src/resolve/evaluation_cache.h"
 #include "src/shell/driver_choice.h"
+#include "src/shell/driver_folder.h"
 #include "src/shell/editables.h"
 #include "src/shell/nix_stdenv.h"
 #include "src/shell/project_roots.h"
@@ -136,6 +137,7 @@ bool development_obtain(struct invocation *invocation, struct development_reques
     if (!ready)
         keep(invocation, installation, root, path);
     shell_environment_set(environment, "KILN_ENVIRONMENT", path);
+    driver_folder_offer(invocation, installation->prefix, environment);
     AUTO_FREE char *project = installation->file ? path_parent(installation->file) : NULL;
     if (project)
         shell_environment_set(environment, "KILN_PROJECT_ROOT", project);

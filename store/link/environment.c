@@ -7,9 +7,6 @@
 #include "store/util/path.h"
 #include "store/util/text.h"
 
-/* In an environment, as conda has conda-meta. */
-#define RECORDS "kiln-meta"
-
 enum { JSON_LIMIT = 256 << 20 };
 
 static char *description_file(struct store *store, const char *path)
@@ -51,7 +48,7 @@ bool environment_read(struct store *store, const char *path, json_t **descriptio
 
 static char *records_of(struct store *store, const char *path, const char *prefix)
 {
-    return prefix ? path_join(prefix, RECORDS) : shared_records(store, path);
+    return prefix ? path_join(prefix, ENVIRONMENT_RECORDS) : shared_records(store, path);
 }
 
 json_t *environment_state(struct store *store, const char *description, const char *prefix)

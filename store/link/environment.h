@@ -9,6 +9,7 @@
 #include "store/util/reporter.h"
 
 #define ENVIRONMENT_FILE "environment.json"
+#define ENVIRONMENT_RECORDS "kiln-meta" /* in the folder, as conda has conda-meta */
 
 enum { ENVIRONMENT_FORMAT_VERSION = 1 };
 

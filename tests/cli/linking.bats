@@ -1,6 +1,7 @@
 # Real folders and linked prefixes, of small archives that hold no working program.
 # shellcheck disable=SC2016 # Nix and inner shells expand these.
 load ../support/common
+load ../support/driver
 
 FOLDER=.kiln/envs/default
 SITE=$FOLDER/lib/python3.11/site-packages
@@ -144,6 +145,53 @@ print(os.getenv("JAVA_HOME"), os.getenv("CHOSEN"))' "$prefix" "$PROJECT/pkgs/bin
     assert_equal "$(shown JAVA_HOME=/mine CONDA_PREFIX=/other)" "/mine None"
     assert_equal "$(shown JAVA_HOME=/other/jvm CONDA_PREFIX=/other)" "$prefix/jvm None"
     assert_equal "$(shown CONDA_PREFIX="$prefix")" "None None"
+}
+
+# A driver that opens a sibling by name as it loads, as NVIDIA's does for its PTX compiler.
+install_driver_with_sibling() {
+    echo '#include <dlfcn.h>
+        void *sibling;
+        __attribute__((constructor)) static void start(void) { sibling = dlopen("libnvidia-gpucomp.so.'"$2"'", RTLD_NOW); }' >sibling.c
+    install_driver "$1" "$2" sibling.c
+}
+
+# Prints which of the mock's libraries are loaded once it has asked for libcuda and for another.
+LOADED='import ctypes, contextlib
+for name in "libcuda.so.1", "libhostonly.so.1":
+    with contextlib.suppress(OSError): ctypes.CDLL(name)
+print(*sorted({line.split("/")[-1].strip() for line in open("/proc/self/maps") if "/module-" in line}))'
+
+@test "driver-path gives a folder's programs the driver, and none of the libraries beside it" {
+    install_driver_with_sibling module-a 570.1
+    install_driver_with_sibling module-b 580.2
+    project 'shell = environment [ ]; tasks.load = { folder = "below"; command = "/usr/bin/python3 -c"; };'
+    mkdir below
+    local a="libcuda.so.570.1 libnvidia-gpucomp.so.570.1"
+    assert_equal "$(kiln develop --driver-path module-a -c /usr/bin/python3 -c "$LOADED")" "$a"
+    assert_equal "$(kiln task load --driver-path module-a -- "$LOADED")" "$a"
+    # A shell keeps its driver while another job chooses its own.
+    assert_equal "$(eval "$(kiln print-dev-env --driver-path module-a)" &&
+        kiln install --driver-path module-b && /usr/bin/python3 -c "$LOADED")" "$a"
+    assert_equal "$(kiln develop -c /usr/bin/python3 -c "$LOADED")" ""
+    run -0 kiln develop --driver-path below -c true
+    assert_contains "$output" "warning: driver-path has no libcuda.so.1"
+}
+
+@test "a Python outside the shell loads the driver of driver-path, and so do its children" {
+    install_driver_with_sibling module-a 570.1
+    wants six1.whl
+    loaded() {
+        env -i /usr/bin/python3 -B -c 'import os, runpy, sys
+sys.base_prefix = sys.argv[1]
+runpy.run_path(sys.argv[2])
+exec(sys.argv[3]); sys.stdout.flush()
+os.execv(sys.executable, [sys.executable, "-c", sys.argv[3]])' "$PWD/$FOLDER" "$PROJECT/pkgs/binaries/kiln_activation.py" "$LOADED"
+    }
+    kiln install --driver-path module-a
+    local both="libcuda.so.570.1 libnvidia-gpucomp.so.570.1"
+    assert_equal "$(loaded)" "$both"$'\n'"$both"
+    kiln install
+    assert_equal "$(loaded)" ""
 }
 
 @test "a module's CPATH is searched after the environment's headers" {

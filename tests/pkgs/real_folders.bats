@@ -1,6 +1,7 @@
 # Environments of real packages, for a user whose namespaces are refused.
 # shellcheck disable=SC2016 # Nix and inner shells expand these.
 load ../support/common
+load ../support/driver
 load ../support/packages
 
 FOLDER=.kiln/envs/default
@@ -138,6 +139,16 @@ print([line for line in open("/proc/self/maps") if ".so" in line and "/nix/store
     assert_contains "$output" $'TracerPid:\t0'
     # As in the view, a tool does not bring the programs of its dependencies.
     assert_lacks "$output" bzip2
+}
+
+@test "the driver of driver-path reaches Python in a shell, started directly, and under run" {
+    install_driver module
+    local load='import ctypes; ctypes.CDLL("libcuda.so.1"); assert "/module/libcuda" in open("/proc/self/maps").read()'
+    without_namespaces kiln develop --driver-path module -c python -c "$load"
+    env -i "$FOLDER/bin/python" -c "$load"
+    without_namespaces kiln run --driver-path module locked.conda.python -- -c "$load"
+    without_namespaces kiln shell --driver-path module locked.pypi.numpy -c python -c "$load"
+    run ! without_namespaces kiln develop -c python -c "$load"
 }
 
 @test "a tool's folder outlives a collection while its program runs, and goes with its store path" {
