@@ -7,11 +7,11 @@
 #include "store/util/text.h"
 
 static void remember(struct object *object, const struct derivation *derivation,
-                     const struct derivation_identity *inputs)
+                     struct derivation_identity identity)
 {
     if (object->outputs.count > 0)
         return;
-    object->identity = derivation_identity(derivation, inputs);
+    object->identity = identity;
     VECTOR_EACH (output, &derivation->outputs)
         VECTOR_PUSH(&object->outputs,
                     (struct object_output){symbol_from(output->name), symbol_from(output->path)});
@@ -41,7 +41,8 @@ static bool try_read(symbol path, struct slice text, struct list_builder *unread
             list_add(unread, value_int(symbol_from(input->path)));
     }
     if (unread->length == before)
-        remember(object_find(path), &derivation, input_identities(&derivation));
+        remember(object_find(path), &derivation,
+                 derivation_identity(&derivation, input_identities(&derivation)));
     return true;
 }
 
@@ -134,34 +135,23 @@ static struct content_references set_inputs(struct derivation *derivation,
     return (struct content_references){.paths = references, .count = reference_count};
 }
 
-static void set_outputs(struct derivation *derivation, const struct derivation_identity *inputs)
-{
-    struct store_path *paths = heap_allocate_bytes(derivation->outputs.count * sizeof *paths);
-    host_check(derivation_compute_outputs(derivation, inputs, paths, &host.error));
-    struct derivation_variable *variable = derivation->environment.items;
-    for (size_t i = 0; i < derivation->outputs.count; i++) {
-        struct derivation_output *output = &derivation->outputs.items[i];
-        while (!text_equal(variable->name, output->name))
-            variable++;
-        variable->value = output->path = symbol_text(symbol_from(paths[i].text));
-    }
-}
-
 symbol host_add_derivation(struct derivation *derivation, string_context context)
 {
     size_t count = 0;
     const struct context_element *elements = expand(context, &count);
     struct content_references references = set_inputs(derivation, elements, count);
-    const struct derivation_identity *inputs = input_identities(derivation);
-    set_outputs(derivation, inputs);
+    struct store_path *paths = heap_allocate_bytes(derivation->outputs.count * sizeof *paths);
+    struct derivation_hashes hashes;
+    host_check(derivation_complete(derivation, input_identities(derivation), paths, &host.scratch,
+                                   &hashes, &host.error));
+    /* Nothing that the collector sees holds `paths` from here on. */
+    VECTOR_EACH (output, &derivation->outputs)
+        output->path = symbol_text(symbol_from(output->path));
 
     char name[STORE_NAME_LIMIT + sizeof ".drv"];
     stpcpy(stpncpy(name, derivation->name, STORE_NAME_LIMIT), ".drv");
-    buffer_truncate(&host.scratch, 0);
-    derivation_print(derivation, &host.scratch);
-    struct slice text = buffer_slice(&host.scratch);
-    struct content_address address = {CONTENT_TEXT, hash_of(HASH_SHA256, text)};
-    symbol path = object_add_file(name, &address, text, references);
-    remember(object_find(path), derivation, inputs);
+    struct content_address address = {CONTENT_TEXT, hashes.file};
+    symbol path = object_add_file(name, &address, buffer_slice(&host.scratch), references);
+    remember(object_find(path), derivation, hashes.identity);
     return path;
 }

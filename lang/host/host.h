@@ -121,8 +121,9 @@ value host_copy_to_store(const char *path);
 /* `references` are plain store paths. */
 symbol host_add_text(const char *name, struct slice contents, string_context references);
 
-/* Fills in the derivation's inputs, from the context, and its outputs' paths, both in `outputs` and
- * in the variables named after them, which must be there. Returns the path of the .drv file. */
+/* Fills in the derivation's inputs, from the context, and its outputs' paths. The variables named
+ * after the outputs must be there, and get those paths in the file. Returns the path of the .drv
+ * file. */
 symbol host_add_derivation(struct derivation *derivation, string_context context);
 
 /* A set from the names of a .drv file's outputs to their paths, without context. */

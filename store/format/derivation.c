@@ -21,10 +21,16 @@ static int compare_key(const void *key, const void *item)
     return strcmp(key, *(const char *const *)item);
 }
 
+const struct derivation_output *derivation_find_output(const struct derivation *derivation,
+                                                       const char *output)
+{
+    return bsearch(output, derivation->outputs.items, derivation->outputs.count,
+                   sizeof *derivation->outputs.items, compare_key);
+}
+
 const char *derivation_output_path(const struct derivation *derivation, const char *output)
 {
-    const struct derivation_output *found = bsearch(
-        output, derivation->outputs.items, derivation->outputs.count, sizeof *found, compare_key);
+    const struct derivation_output *found = derivation_find_output(derivation, output);
     return found ? found->path : NULL;
 }
 

@@ -57,6 +57,8 @@ static inline bool derivation_is_fixed(const struct derivation *derivation)
 }
 
 /* NULL if there is no such output or variable. */
+const struct derivation_output *derivation_find_output(const struct derivation *derivation,
+                                                       const char *output);
 const char *derivation_output_path(const struct derivation *derivation, const char *output);
 const char *derivation_variable(const struct derivation *derivation, const char *name);
 

@@ -20,3 +20,15 @@ struct derivation_identity derivation_identity(const struct derivation *derivati
 bool derivation_compute_outputs(const struct derivation *derivation,
                                 const struct derivation_identity *inputs, struct store_path *paths,
                                 struct error *error);
+
+struct derivation_hashes {
+    struct hash file;
+    struct derivation_identity identity;
+};
+
+/* Does both for a new derivation, and puts its .drv file in `text`, but prints it only once. The
+ * outputs then point into `paths`. The variables named after them get those paths in `text` alone.
+ */
+bool derivation_complete(struct derivation *derivation, const struct derivation_identity *inputs,
+                         struct store_path *paths, struct buffer *text,
+                         struct derivation_hashes *hashes, struct error *error);

@@ -3,13 +3,28 @@
 
 #include "store/format/derivation_hash.h"
 #include "store/util/encoding.h"
+#include "store/util/paired_hasher.h"
 #include "store/util/text.h"
 
-/* What differs from the text of the file. */
-struct variation {
-    const struct derivation_identity *inputs; /* if not NULL, printed for the inputs' paths */
-    bool blank_outputs;
+/* Where the values of the outputs' variables were left out of a text. */
+struct gap {
+    size_t offset;
+    size_t output; /* its index */
 };
+
+/* The long parts of a derivation, printed once for all three texts. */
+struct parts {
+    struct buffer identities; /* which stand for the inputs */
+    struct buffer tail;       /* all that follows the inputs */
+    VECTOR(struct gap) gaps;  /* in the tail */
+};
+
+static void parts_free(struct parts *parts)
+{
+    buffer_free(&parts->identities);
+    buffer_free(&parts->tail);
+    free(parts->gaps.items);
+}
 
 /* A path or a name, which has nothing to escape, after `before`. */
 static void print_word(struct buffer *text, char before, const char *word)
@@ -87,9 +102,11 @@ static void start_tuple(struct buffer *text, size_t index)
     buffer_append_text(text, index ? ",(" : "(");
 }
 
-static void print_outputs(struct buffer *text, const struct derivation *derivation, bool blank)
+/* All that precedes the inputs. */
+static void print_head(struct buffer *text, const struct derivation *derivation, bool blank)
 {
     const struct content_address *fixed = &derivation->fixed;
+    buffer_append_text(text, "Derive([");
     for (size_t i = 0; i < derivation->outputs.count; i++) {
         start_tuple(text, i);
         print_word(text, '\0', derivation->outputs.items[i].name);
@@ -101,6 +118,7 @@ static void print_outputs(struct buffer *text, const struct derivation *derivati
         else
             buffer_append_text(text, ",\"\",\"\")");
     }
+    buffer_append_text(text, "],[");
 }
 
 static void print_inputs(struct buffer *text, const struct derivation *derivation)
@@ -160,28 +178,27 @@ static void print_identities(struct buffer *text, const struct derivation *deriv
     buffer_append_text(text, "])");
 }
 
-static void print_environment(struct buffer *text, const struct derivation *derivation, bool blank)
+/* With `parts`, the outputs' variables are left blank, and it is told where. */
+static void print_environment(struct buffer *text, const struct derivation *derivation,
+                              struct parts *parts)
 {
     for (size_t i = 0; i < derivation->environment.count; i++) {
         const struct derivation_variable *variable = &derivation->environment.items[i];
-        bool is_blank = blank && derivation_output_path(derivation, variable->name);
+        const struct derivation_output *output =
+            parts ? derivation_find_output(derivation, variable->name) : NULL;
         start_tuple(text, i);
         print_string(text, '\0', variable->name);
-        print_string(text, ',', is_blank ? "" : variable->value);
+        print_string(text, ',', output ? "" : variable->value);
+        if (output)
+            VECTOR_PUSH(&parts->gaps, (struct gap){text->length - 1,
+                                                   (size_t)(output - derivation->outputs.items)});
         buffer_append_char(text, ')');
     }
 }
 
-static void print(struct buffer *text, const struct derivation *derivation,
-                  struct variation variation)
+static void print_tail(struct buffer *text, const struct derivation *derivation,
+                       struct parts *parts)
 {
-    buffer_append_text(text, "Derive([");
-    print_outputs(text, derivation, variation.blank_outputs);
-    buffer_append_text(text, "],[");
-    if (variation.inputs)
-        print_identities(text, derivation, variation.inputs);
-    else
-        print_inputs(text, derivation);
     buffer_append_char(text, ']');
     print_words(text, derivation->sources.items, derivation->sources.count);
     print_word(text, ',', derivation->system);
@@ -190,50 +207,127 @@ static void print(struct buffer *text, const struct derivation *derivation,
     for (size_t i = 0; i < derivation->arguments.count; i++)
         print_string(text, separator(i), derivation->arguments.items[i]);
     buffer_append_text(text, "],[");
-    print_environment(text, derivation, variation.blank_outputs);
+    print_environment(text, derivation, parts);
     buffer_append_text(text, "])");
 }
 
 void derivation_print(const struct derivation *derivation, struct buffer *text)
 {
-    print(text, derivation, (struct variation){0});
+    print_head(text, derivation, false);
+    print_inputs(text, derivation);
+    print_tail(text, derivation, NULL);
+}
+
+static struct derivation_identity identity_from(struct hash hash)
+{
+    struct derivation_identity identity;
+    memcpy(identity.bytes, hash.bytes, sizeof identity.bytes);
+    return identity;
 }
 
 struct derivation_identity derivation_identity(const struct derivation *derivation,
                                                const struct derivation_identity *inputs)
 {
     AUTO_BUFFER text = {0};
-    if (derivation_is_fixed(derivation))
+    if (derivation_is_fixed(derivation)) {
         buffer_format(&text, "fixed:out:%s%s:%s",
                       derivation->fixed.method == CONTENT_NAR ? "r:" : "",
                       hash_text_prefixed(&derivation->fixed.hash, HASH_BASE16).text,
                       derivation->outputs.items[0].path);
-    else
-        print(&text, derivation, (struct variation){.inputs = inputs});
-    struct derivation_identity identity;
-    memcpy(identity.bytes, hash_of(HASH_SHA256, buffer_slice(&text)).bytes, sizeof identity.bytes);
-    return identity;
+    } else {
+        print_head(&text, derivation, false);
+        print_identities(&text, derivation, inputs);
+        print_tail(&text, derivation, NULL);
+    }
+    return identity_from(hash_of(HASH_SHA256, buffer_slice(&text)));
+}
+
+/* A hasher that has had all but the tail. */
+static struct hasher hash_start(const struct derivation *derivation, const struct parts *parts,
+                                bool blank)
+{
+    AUTO_BUFFER head = {0};
+    print_head(&head, derivation, blank);
+    struct hasher hasher = hasher_start(HASH_SHA256);
+    hasher_add(&hasher, head.data, head.length);
+    hasher_add(&hasher, buffer_text(&parts->identities), parts->identities.length);
+    return hasher;
+}
+
+static bool compute_outputs(const struct derivation *derivation,
+                            const struct derivation_identity *inputs, struct parts *parts,
+                            struct store_path *paths, struct error *error)
+{
+    print_tail(&parts->tail, derivation, parts);
+    if (derivation_is_fixed(derivation))
+        return content_address_path(&derivation->fixed, derivation->name,
+                                    (struct content_references){0}, paths, error);
+
+    print_identities(&parts->identities, derivation, inputs);
+    struct hasher hasher = hash_start(derivation, parts, true);
+    hasher_add(&hasher, parts->tail.data, parts->tail.length);
+    struct hash hash = hasher_finish(&hasher);
+    for (size_t i = 0; i < derivation->outputs.count; i++) {
+        const char *output = derivation->outputs.items[i].name;
+        AUTO_BUFFER type = {0}, name = {0};
+        buffer_append_text(&type, "output:");
+        buffer_append_text(&type, output);
+        buffer_append_text(&name, derivation->name);
+        if (!text_equal(output, "out")) {
+            buffer_append_char(&name, '-');
+            buffer_append_text(&name, output);
+        }
+        if (!store_path_compute(buffer_slice(&type), &hash, name.data, &paths[i], error))
+            return false;
+    }
+    return true;
 }
 
 bool derivation_compute_outputs(const struct derivation *derivation,
                                 const struct derivation_identity *inputs, struct store_path *paths,
                                 struct error *error)
 {
-    if (derivation_is_fixed(derivation))
-        return content_address_path(&derivation->fixed, derivation->name,
-                                    (struct content_references){0}, paths, error);
+    CLEANUP(parts_free) struct parts parts = {0};
+    return compute_outputs(derivation, inputs, &parts, paths, error);
+}
 
-    AUTO_BUFFER text = {0};
-    print(&text, derivation, (struct variation){.inputs = inputs, .blank_outputs = true});
-    struct hash hash = hash_of(HASH_SHA256, buffer_slice(&text));
-    for (size_t i = 0; i < derivation->outputs.count; i++) {
-        const char *output = derivation->outputs.items[i].name;
-        AUTO_FREE char *type = text_format("output:%s", output);
-        AUTO_FREE char *name = text_equal(output, "out")
-                                   ? text_copy(derivation->name)
-                                   : text_format("%s-%s", derivation->name, output);
-        if (!store_path_compute(slice_of(type), &hash, name, &paths[i], error))
-            return false;
+static void fill_gaps(struct buffer *text, const struct parts *parts,
+                      const struct store_path *paths)
+{
+    size_t done = 0;
+    VECTOR_EACH (gap, &parts->gaps) {
+        buffer_append(text, parts->tail.data + done, gap->offset - done);
+        buffer_append_text(text, paths[gap->output].text);
+        done = gap->offset;
     }
+    buffer_append(text, parts->tail.data + done, parts->tail.length - done);
+}
+
+bool derivation_complete(struct derivation *derivation, const struct derivation_identity *inputs,
+                         struct store_path *paths, struct buffer *text,
+                         struct derivation_hashes *hashes, struct error *error)
+{
+    CLEANUP(parts_free) struct parts parts = {0};
+    if (!compute_outputs(derivation, inputs, &parts, paths, error))
+        return false;
+    for (size_t i = 0; i < derivation->outputs.count; i++)
+        derivation->outputs.items[i].path = paths[i].text;
+    buffer_truncate(text, 0);
+    print_head(text, derivation, false);
+    print_inputs(text, derivation);
+    size_t tail = text->length;
+    fill_gaps(text, &parts, paths);
+    if (derivation_is_fixed(derivation)) {
+        *hashes = (struct derivation_hashes){hash_of(HASH_SHA256, buffer_slice(text)),
+                                             derivation_identity(derivation, inputs)};
+        return true;
+    }
+    struct hasher file = hasher_start(HASH_SHA256),
+                  identity = hash_start(derivation, &parts, false);
+    hasher_add(&file, text->data, tail);
+    hasher_add_pair((struct hasher *[]){&file, &identity},
+                    (const char *[]){text->data + tail, text->data + tail}, text->length - tail);
+    *hashes =
+        (struct derivation_hashes){hasher_finish(&file), identity_from(hasher_finish(&identity))};
     return true;
 }

@@ -95,6 +95,11 @@ static WITH_SHA void add_blocks(struct hasher *const hashers[2], const char *con
 
 void hasher_add_pair(struct hasher *const hashers[2], const char *const data[2], size_t length)
 {
+    if (!paired_hashing_is_available()) {
+        hasher_add(hashers[0], data[0], length);
+        hasher_add(hashers[1], data[1], length);
+        return;
+    }
     size_t heads[2];
     for (size_t i = 0; i < 2; i++) {
         heads[i] = MIN(length, -hashers[i]->length % BLOCK);

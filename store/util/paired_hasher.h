@@ -24,5 +24,5 @@ struct paired_hasher paired_hasher_start(uint64_t size);
 void paired_hasher_free(struct paired_hasher *hasher);
 #define AUTO_PAIRED_HASHER CLEANUP(paired_hasher_free) struct paired_hasher
 
-/* Adds `length` bytes to each of two SHA-256 hashers. Pairs must be available. */
+/* Adds `length` bytes to each of two SHA-256 hashers. */
 void hasher_add_pair(struct hasher *const hashers[2], const char *const data[2], size_t length);

@@ -154,10 +154,6 @@ TEST(frames_and_streams_in_any_mixture_keep_their_order)
 
 TEST(hashing_two_streams_at_once_gives_each_its_own_hash)
 {
-    if (!paired_hashing_is_available()) {
-        print_message("this processor has no SHA instructions\n");
-        skip();
-    }
     for (uint64_t seed = 0, round = 0; round < 300; round++) {
         AUTO_BUFFER noise = {0};
         append_noise(&noise, 2000, &seed);
