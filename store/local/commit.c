@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "store/format/nar.h"
@@ -21,9 +22,13 @@
 #include "store/local/verify.h"
 #include "store/util/file.h"
 #include "store/util/text.h"
+#include "store/util/thread.h"
 
 /* The kernel keeps a file's locks in a list, so a large group locks all places with one. */
 enum { SINGLE_LOCK_LIMIT = 64 };
+
+/* Texts that are worth a thread; and the threads, which take turns at the one directory. */
+enum { TEXT_RUN = 256, TEXT_WIDTH = 4 };
 
 struct item {
     const struct path_info *info;
@@ -31,7 +36,8 @@ struct item {
     struct slice contents; /* of a text */
     bool replace;
     bool unpacked;
-    int64_t id; /* of its record, if it is valid */
+    bool written; /* a text that is in its place */
+    int64_t id;   /* of its record, if it is valid */
 };
 
 struct group {
@@ -148,25 +154,52 @@ static bool clear_place(struct group *group, const char *path, struct error *err
     return invalid_paths_evict(store, path, &group->trash, error);
 }
 
-static bool place_text(struct group *group, const struct item *item, struct error *error)
+typedef bool text_task(const struct store *store, struct item *item, struct error *error);
+
+struct text_runs {
+    const struct group *group;
+    text_task *task;
+};
+
+static bool take_run(void *context, size_t run, struct error *error)
+{
+    const struct text_runs *runs = context;
+    const struct group *group = runs->group;
+    for (size_t i = run * TEXT_RUN; i < MIN((run + 1) * TEXT_RUN, group->items.count); i++)
+        if (!group->items.items[i].tree && !runs->task(group->store, &group->items.items[i], error))
+            return false;
+    return true;
+}
+
+static bool each_text(const struct group *group, text_task *task, struct error *error)
+{
+    return parallel_each(howmany(group->items.count, TEXT_RUN),
+                         MIN(thread_processor_count(), TEXT_WIDTH), take_run,
+                         &(struct text_runs){group, task}, error);
+}
+
+/* If something is in its place, this succeeds and leaves it unwritten. */
+static bool write_text(const struct store *store, struct item *item, struct error *error)
 {
     const char *path = item->info->path;
-    const char *name = store_path_base_name(path);
-    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    AUTO_CLOSE int file = openat(group->store->at_store, name, flags, 0444);
-    if (file < 0 && errno == EEXIST) {
-        if (!clear_place(group, path, error))
-            return false;
-        file = openat(group->store->at_store, name, flags, 0444);
-    }
+    AUTO_CLOSE int file = openat(store->at_store, store_path_base_name(path),
+                                 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
     if (file < 0)
-        return error_system(error, "cannot create '%s'", path);
+        return errno == EEXIST || error_system(error, "cannot create '%s'", path);
     struct file_sink sink = file_sink(file, path);
-    if (!sink_write(&sink.sink, item->contents.data, item->contents.length, error))
-        return false;
+    item->written = true;
+    return sink_write(&sink.sink, item->contents.data, item->contents.length, error) &&
+           ((tree_seal(file, 0444) && close(file_take(&file)) == 0) ||
+            error_system(error, "cannot write '%s'", path));
+}
+
+static bool place_text(struct group *group, struct item *item, struct error *error)
+{
+    const char *path = item->info->path;
     group->size.entries++;
-    return (tree_seal(file, 0444) && close(file_take(&file)) == 0) ||
-           error_system(error, "cannot write '%s'", path);
+    return item->written ||
+           (clear_place(group, path, error) && write_text(group->store, item, error) &&
+            (item->written || error_set(error, "cannot create '%s': it exists", path)));
 }
 
 /* A valid path is swapped in one step where the file system can, so that it is never absent. */
@@ -230,7 +263,7 @@ static bool take_back(const struct group *group, const struct item *end)
 
 static bool place_items(struct group *group, struct error *error)
 {
-    if (!sync_replacements(group, error))
+    if (!sync_replacements(group, error) || !each_text(group, write_text, error))
         return false;
     VECTOR_EACH (item, &group->items) {
         char *place = store_physical_path(group->store, item->info->path);
@@ -309,13 +342,15 @@ bool store_commit(struct store *store, const struct store_entry *entries, size_t
     return store_commit_or_blame(store, entries, count, &culprit, error);
 }
 
-/* Whether a text's file is absent or was cut short, which costs far less to tell than its hash. */
-static bool is_lost(const struct store *store, const struct store_text *text)
+/* That a text's file is absent or was cut short costs far less to tell than its hash. */
+static bool replace_if_lost(const struct store *store, struct item *item, struct error *error)
 {
+    (void)error;
     struct stat status;
-    return fstatat(store->at_store, store_path_base_name(text->path), &status,
-                   AT_SYMLINK_NOFOLLOW) != 0 ||
-           (size_t)status.st_size != text->contents.length;
+    item->replace = fstatat(store->at_store, store_path_base_name(item->info->path), &status,
+                            AT_SYMLINK_NOFOLLOW) != 0 ||
+                    (size_t)status.st_size != item->contents.length;
+    return true;
 }
 
 bool store_add_texts(struct store *store, const struct store_text *texts, size_t count,
@@ -333,10 +368,9 @@ bool store_add_texts(struct store *store, const struct store_text *texts, size_t
         infos[i].content_address = (char *)texts[i].content_address;
         if (texts[i].references)
             infos[i].references = *texts[i].references;
-        VECTOR_PUSH(&group.items, (struct item){&infos[i], .contents = texts[i].contents,
-                                                .replace = is_lost(store, &texts[i])});
+        VECTOR_PUSH(&group.items, (struct item){&infos[i], .contents = texts[i].contents});
     }
-    if (!root_items(&group, error))
+    if (!each_text(&group, replace_if_lost, error) || !root_items(&group, error))
         return false;
     VECTOR_EACH (item, &group.items) {
         struct path_info *info = &infos[item->info - infos];
