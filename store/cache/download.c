@@ -7,7 +7,6 @@
 #include "store/cache/delta/decoder.h"
 #include "store/format/nar.h"
 #include "store/local/gc/roots.h"
-#include "store/util/paired_hasher.h"
 
 /* Stops a cache from filling the disk, or from sending for ever, before the hash can be checked. */
 struct bounded_sink {
@@ -27,7 +26,7 @@ static bool bounded_write(struct sink *sink, const void *data, size_t length, st
 
 /* Where the NAR goes: first to `hashing`, and then to the unpacker. */
 struct arrival {
-    struct paired_hasher hasher;
+    struct hasher hasher;
     struct bounded_sink hashing;
     struct nar_unpacker *unpacker;
 };
@@ -35,7 +34,7 @@ struct arrival {
 static void arrival_start(struct arrival *arrival, const struct path_info *info, int at,
                           const char *name)
 {
-    arrival->hasher = paired_hasher_start(info->nar_size);
+    arrival->hasher = hasher_start(HASH_SHA256);
     arrival->hashing =
         (struct bounded_sink){{bounded_write}, &arrival->hasher.sink, info->nar_size};
     arrival->unpacker = nar_unpacker_new_sealed(at, name);
@@ -44,7 +43,7 @@ static void arrival_start(struct arrival *arrival, const struct path_info *info,
 static bool arrival_check(struct arrival *arrival, const struct path_info *info,
                           struct error *error)
 {
-    struct hash hash = hasher_finish(&arrival->hasher.hasher);
+    struct hash hash = hasher_finish(&arrival->hasher);
     if (arrival->hashing.left)
         return error_set(error, "its archive is smaller than its narinfo says");
     if (!hash_equal(&hash, &info->nar_hash))
@@ -57,7 +56,6 @@ static bool arrival_check(struct arrival *arrival, const struct path_info *info,
 static void arrival_free(struct arrival *arrival)
 {
     nar_unpacker_free(&arrival->unpacker);
-    paired_hasher_free(&arrival->hasher);
 }
 
 bool cache_download(struct cache *cache, const struct narinfo *narinfo, int at, const char *name,

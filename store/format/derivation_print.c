@@ -3,7 +3,7 @@
 
 #include "store/format/derivation_hash.h"
 #include "store/util/encoding.h"
-#include "store/util/paired_hasher.h"
+#include "store/util/hash_pair.h"
 #include "store/util/text.h"
 
 /* Where the values of the outputs' variables were left out of a text. */

@@ -1,12 +1,17 @@
 #include "store/local/verify.h"
 
 #include <errno.h>
+#include <stdatomic.h>
+#include <sys/param.h>
 
 #include "store/format/nar.h"
+#include "store/format/nar_stream.h"
 #include "store/local/transaction.h"
 #include "store/util/file.h"
+#include "store/util/hash_pair.h"
 #include "store/util/interrupt.h"
-#include "store/util/paired_hasher.h"
+
+enum { WORTH_PAIRING = 256 << 10 };
 
 static bool check_presence(struct store *store, const char *path, struct error *reason)
 {
@@ -23,9 +28,9 @@ static bool hash_contents(struct store *store, const struct path_info *info, boo
     const char *name = store_path_base_name(info->path);
     if (alone)
         return nar_hash(store->at_store, name, NULL, HASH_SHA256, hash, NULL, reason);
-    AUTO_PAIRED_HASHER paired = paired_hasher_start(info->nar_size);
-    bool read = nar_write(store->at_store, name, NULL, &paired.sink, reason);
-    *hash = hasher_finish(&paired.hasher);
+    struct hasher hasher = hasher_start(HASH_SHA256);
+    bool read = nar_write(store->at_store, name, NULL, &hasher.sink, reason);
+    *hash = hasher_finish(&hasher);
     return read;
 }
 
@@ -50,8 +55,26 @@ struct run {
     struct store *store;
     const struct strings *paths;
     struct verification *verification;
-    pthread_mutex_t mutex;
+    pthread_mutex_t mutex;   /* guards the results */
+    bool pairs;              /* whether a thread hashes two large paths at once */
+    atomic_size_t taken;     /* of the paths */
+    atomic_size_t unstarted; /* threads, for each of which a path is left */
 };
+
+/* A path that is being checked. `{0}` is none. */
+struct check {
+    struct path_info info;
+    struct activity *activity;
+    struct nar_stream stream;
+};
+
+static void check_free(struct check *check)
+{
+    if (check->info.path)
+        activity_finish(check->activity, false);
+    path_info_free(&check->info);
+    nar_stream_free(&check->stream);
+}
 
 static void note_fault(struct run *run, struct strings *list, const char *path, const char *verdict,
                        const struct error *reason)
@@ -61,38 +84,83 @@ static void note_fault(struct run *run, struct strings *list, const char *path, 
     report(run->store->reporter, REPORT_WARNING, "'%s' is %s: %s", path, verdict, reason->message);
 }
 
-static bool verify_path(void *context, size_t index, struct error *error)
+/* Unless its stream has shown that the path is intact, this reads it, and so finds the reason. */
+static bool conclude(struct run *run, struct check *check, bool intact, struct error *error)
 {
-    struct run *run = context;
     struct verification *verification = run->verification;
-    const char *path = run->paths->items[index];
-    AUTO_PATH_INFO info = {0};
-    if (!store_query(run->store, path, &info, NULL, error))
-        return false;
-    struct activity *activity = activity_start(run->store->reporter, ACTIVITY_CHECK, path);
+    AUTO_PATH_INFO info = TAKE(check->info);
     AUTO_ERROR reason = {0};
     bool alone = run->paths->count < thread_processor_count();
-    bool intact = verification->contents ? check_contents(run->store, &info, alone, &reason)
-                                         : check_presence(run->store, path, &reason);
+    nar_stream_free(&check->stream);
+    intact = intact || (verification->contents ? check_contents(run->store, &info, alone, &reason)
+                                               : check_presence(run->store, info.path, &reason));
     if (!intact && !interrupt_check(error)) {
-        activity_finish(activity, false);
+        activity_finish(check->activity, false);
         return false;
     }
     if (!intact)
-        note_fault(run, &verification->damaged, path, "damaged", &reason);
+        note_fault(run, &verification->damaged, info.path, "damaged", &reason);
     if (verification->trusts && !verification->trusts(verification->context, &info, &reason))
-        note_fault(run, &verification->untrusted, path, "not trusted", &reason);
-    activity_finish(activity, !reason.message);
+        note_fault(run, &verification->untrusted, info.path, "not trusted", &reason);
+    activity_finish(check->activity, !reason.message);
     return true;
+}
+
+/* Checks paths until one is worth a stream, or only `spared` are left. */
+static bool take_path(struct run *run, struct check *check, size_t spared, struct error *error)
+{
+    for (size_t index; !check->info.path && run->taken + spared < run->paths->count &&
+                       (index = run->taken++) < run->paths->count;) {
+        const char *path = run->paths->items[index];
+        if (!interrupt_check(error) || !store_query(run->store, path, &check->info, NULL, error))
+            return false;
+        check->activity = activity_start(run->store->reporter, ACTIVITY_CHECK, path);
+        if (run->pairs && check->info.nar_size >= WORTH_PAIRING) {
+            AUTO_FREE char *tree = store_physical_path(run->store, path);
+            nar_stream_start(&check->stream, tree);
+        } else if (!conclude(run, check, false, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool verify_paths(void *context, size_t thread, struct error *error)
+{
+    (void)thread;
+    struct run *run = context;
+    CLEANUP(check_free) struct check first = {0};
+    CLEANUP(check_free) struct check second = {0};
+    run->unstarted--;
+    while (take_path(run, &first, 0, error) && take_path(run, &second, run->unstarted, error) &&
+           interrupt_check(error)) {
+        if (!first.info.path && !second.info.path)
+            return true;
+        nar_streams_advance((struct nar_stream *[]){&first.stream, &second.stream});
+        for (size_t i = 0; i < 2; i++) {
+            struct check *check = i ? &second : &first;
+            if (check->info.path && nar_stream_has_ended(&check->stream) &&
+                !conclude(run, check, nar_stream_matches(&check->stream, &check->info.nar_hash),
+                          error))
+                return false;
+        }
+    }
+    return false;
 }
 
 bool store_verify(struct store *store, const struct strings *paths,
                   struct verification *verification, struct error *error)
 {
-    struct run run = {store, paths, verification, PTHREAD_MUTEX_INITIALIZER};
+    unsigned width = thread_processor_count();
+    struct run run = {store,
+                      paths,
+                      verification,
+                      PTHREAD_MUTEX_INITIALIZER,
+                      .pairs =
+                          verification->contents && paths->count > width && hash_pairs_are_faster(),
+                      .unstarted = MIN(width, paths->count)};
     report_expect(store->reporter, ACTIVITY_CHECK, (int64_t)paths->count);
-    unsigned width = thread_processor_count() * (paired_hashing_is_available() ? 2 : 1);
-    if (!parallel_each(paths->count, width, verify_path, &run, error))
+    if (!parallel_each(run.unstarted, width, verify_paths, &run, error))
         return false;
     strings_make_set(&verification->damaged);
     strings_make_set(&verification->untrusted);

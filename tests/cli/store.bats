@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load ../support/common
 load ../support/builds
@@ -149,6 +150,42 @@ damage() {
     as_ordinary_user kiln store repair
     kiln store verify --all
     assert_equal "$(tail -n 1 "$library/data")" 1000
+}
+
+@test "verify names exactly the damaged ones among large paths, which it hashes in pairs" {
+    local index paths deep
+    for ((index = 0; index < 2 * $(nproc) + 8; index++)); do
+        mkdir -p "tree-$index/inner"
+        seq "$index" $((60000 + 7919 * (index % 5))) | tee "tree-$index/inner/long" | tail -n 9 >"tree-$index/short"
+    done
+    # Too deep to be opened by its whole name, but sound.
+    deep=$(printf 'd%.0s' {1..250})
+    (cd tree-4 && for index in {1..20}; do mkdir "$deep" && cd "$deep"; done && echo text >file)
+    mapfile -t paths < <(kiln store add tree-{0..4} && kiln store add tree-*)
+    kiln store verify --all
+
+    make_removable
+    printf x | dd of="$KILN_STORE${paths[0]}/inner/long" bs=1 seek=200000 conv=notrunc status=none
+    echo more >>"$KILN_STORE${paths[1]}/short"
+    mkfifo "$KILN_STORE${paths[2]}/inner/pipe"
+    rm -r "$KILN_STORE${paths[3]}"
+    run -1 --separate-stderr kiln store verify --all --json
+    assert_equal "$(jq -r '.damaged[]' <<<"$output")" "$(printf '%s\n' "${paths[@]:0:4}" | LC_ALL=C sort)"
+    assert_contains "$stderr" "tree-0' is damaged: it was modified"
+    assert_contains "$stderr" "is a device, FIFO or socket"
+    assert_contains "$stderr" "tree-3' is damaged: it is missing"
+}
+
+@test "a thousand texts are written at once, over leftovers, and again where they are lost" {
+    local expression='builtins.genList (n: builtins.toFile "text" (toString n)) 1000' paths
+    mapfile -t paths < <(kiln eval --store "$PWD/elsewhere" --json --expr "$expression" | jq -r '.[]')
+    kiln store add "$PROJECT/LICENSE"
+    mkdir "$KILN_STORE${paths[300]}"
+    kiln eval --json --expr "$expression" >/dev/null
+    rm -f "$KILN_STORE${paths[10]}" "$KILN_STORE${paths[900]}"
+    kiln eval --json --expr "$expression" >/dev/null
+    assert_equal "$(cat "${paths[@]/#/$KILN_STORE}")" "$(seq -s '' 0 999)"
+    kiln store verify --all
 }
 
 @test "repair takes a path from a cache, and verify checks signatures" {

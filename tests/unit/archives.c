@@ -5,8 +5,7 @@
 #include "store/cache/delta/decoder.h"
 #include "store/cache/delta/encoder.h"
 #include "store/cache/zstd_frames.h"
-#include "store/util/paired_hasher.h"
-#include "store/util/thread.h"
+#include "store/util/hash_pair.h"
 #include "tests/support/store.h"
 
 static void append_noise(struct buffer *buffer, size_t length, uint64_t *seed)
@@ -173,24 +172,6 @@ TEST(hashing_two_streams_at_once_gives_each_its_own_hash)
     }
 }
 
-static bool hash_a_stream(void *noise, size_t index, struct error *error)
-{
-    struct slice stream = {((struct buffer *)noise)->data + index, 2 << 20};
-    AUTO_PAIRED_HASHER paired = paired_hasher_start(stream.length);
-    write_in_pieces(&paired.sink, stream, &(uint64_t){index}, error);
-    struct hash got = hasher_finish(&paired.hasher), expected = hash_of(HASH_SHA256, stream);
-    return hash_equal(&got, &expected) || error_set(error, "stream %zu has a wrong hash", index);
-}
-
-TEST(threads_that_hash_for_each_other_get_their_own_hashes)
-{
-    AUTO_ERROR error = {0};
-    AUTO_BUFFER noise = {0};
-    append_noise(&noise, 3 << 20, &(uint64_t){3});
-    unsigned width = thread_processor_count() + 6;
-    assert_succeeds(parallel_each(3UL * width, width, hash_a_stream, &noise, &error));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,7 +179,6 @@ int main(void)
         scratch_test(a_delta_gives_the_target_and_costs_little_more_than_the_changes),
         cmocka_unit_test(frames_and_streams_in_any_mixture_keep_their_order),
         cmocka_unit_test(hashing_two_streams_at_once_gives_each_its_own_hash),
-        cmocka_unit_test(threads_that_hash_for_each_other_get_their_own_hashes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,19 +1,11 @@
-#include "store/util/paired_hasher.h"
+#include "store/util/hash_pair.h"
 
 #include <cpuid.h>
-#include <errno.h>
 #include <immintrin.h>
-#include <stdatomic.h>
+#include <pthread.h>
 #include <sys/param.h>
 
-#include "store/util/thread.h"
-
-enum {
-    BLOCK = 64,
-    SMALLEST_STREAM = 256 << 10,
-    SMALLEST_PIECE = 48 << 10, /* that is worth a switch of threads */
-    PATIENCE_NANOSECONDS = 2000000,
-};
+enum { BLOCK = 64 };
 
 /* FIPS 180-4, section 4.2.2. */
 static const _Alignas(16) uint32_t round_constants[64] = {
@@ -93,9 +85,24 @@ static WITH_SHA void add_blocks(struct hasher *const hashers[2], const char *con
     lane_store(two.abef, two.cdgh, length, hashers[1]);
 }
 
+static bool has_instructions;
+
+static void examine_processor(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    has_instructions = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_SHA);
+}
+
+bool hash_pairs_are_faster(void)
+{
+    static pthread_once_t examined = PTHREAD_ONCE_INIT;
+    pthread_once(&examined, examine_processor);
+    return has_instructions;
+}
+
 void hasher_add_pair(struct hasher *const hashers[2], const char *const data[2], size_t length)
 {
-    if (!paired_hashing_is_available()) {
+    if (!hash_pairs_are_faster()) {
         hasher_add(hashers[0], data[0], length);
         hasher_add(hashers[1], data[1], length);
         return;
@@ -109,107 +116,4 @@ void hasher_add_pair(struct hasher *const hashers[2], const char *const data[2],
     add_blocks(hashers, (const char *[]){data[0] + heads[0], data[1] + heads[1]}, middle);
     for (size_t i = 0; i < 2; i++)
         hasher_add(hashers[i], data[i] + heads[i] + middle, length - heads[i] - middle);
-}
-
-/* The bytes of a thread that waits. */
-struct offer {
-    struct hasher *hasher;
-    struct slice bytes;
-    size_t hashed; /* set by the thread that took it */
-    pthread_cond_t settled;
-};
-
-/* Processors are the process's, so the place to meet is too. */
-static struct {
-    pthread_once_t examined;
-    bool available;
-    unsigned processors;
-    atomic_uint present;
-    pthread_mutex_t mutex; /* guards `waiting`, and `hashed` in each offer */
-    struct offer *waiting;
-} meeting = {PTHREAD_ONCE_INIT, .mutex = PTHREAD_MUTEX_INITIALIZER};
-
-static void examine_processor(void)
-{
-    unsigned eax, ebx, ecx, edx;
-    meeting.available = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ebx & bit_SHA);
-    meeting.processors = thread_processor_count();
-}
-
-bool paired_hashing_is_available(void)
-{
-    pthread_once(&meeting.examined, examine_processor);
-    return meeting.available;
-}
-
-/* The others may be waiting for the network, so this gives up soon. The mutex is held. */
-static size_t await_partner(struct offer *offer)
-{
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&offer->settled, &monotonic);
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += PATIENCE_NANOSECONDS;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
-    meeting.waiting = offer;
-    while (meeting.waiting == offer)
-        if (pthread_cond_timedwait(&offer->settled, &meeting.mutex, &deadline) == ETIMEDOUT &&
-            meeting.waiting == offer) {
-            meeting.waiting = NULL;
-            return 0;
-        }
-    while (!offer->hashed)
-        pthread_cond_wait(&offer->settled, &meeting.mutex);
-    return offer->hashed;
-}
-
-/* Returns how many of the bytes were hashed, which is none if nobody came. */
-static size_t meet(struct paired_hasher *own, struct slice bytes)
-{
-    WITH_MUTEX(&meeting.mutex);
-    struct offer *other = TAKE(meeting.waiting);
-    if (!other) {
-        struct offer offer = {&own->hasher, .bytes = bytes};
-        /* An impatient one tries again now and then, or two of them would never meet. */
-        bool waits = !own->impatient || own->hasher.length % (16 << 20) < bytes.length;
-        return waits ? await_partner(&offer) : 0;
-    }
-    size_t length = MIN(bytes.length, other->bytes.length);
-    pthread_mutex_unlock(&meeting.mutex);
-    hasher_add_pair((struct hasher *[]){&own->hasher, other->hasher},
-                    (const char *[]){bytes.data, other->bytes.data}, length);
-    pthread_mutex_lock(&meeting.mutex);
-    other->hashed = length;
-    pthread_cond_signal(&other->settled);
-    return length;
-}
-
-static bool write_paired(struct sink *sink, const void *data, size_t length, struct error *error)
-{
-    (void)error;
-    struct paired_hasher *own = CONTAINER_OF(sink, struct paired_hasher, sink);
-    struct slice rest = {data, length};
-    while (own->present && rest.length >= SMALLEST_PIECE && meeting.present > meeting.processors) {
-        size_t hashed = meet(own, rest);
-        rest = (struct slice){rest.data + hashed, rest.length - hashed};
-        if ((own->impatient = hashed == 0))
-            break;
-    }
-    hasher_add(&own->hasher, rest.data, rest.length);
-    return true;
-}
-
-struct paired_hasher paired_hasher_start(uint64_t size)
-{
-    bool present = size >= SMALLEST_STREAM && paired_hashing_is_available();
-    meeting.present += present;
-    return (struct paired_hasher){{write_paired}, hasher_start(HASH_SHA256), .present = present};
-}
-
-void paired_hasher_free(struct paired_hasher *hasher)
-{
-    meeting.present -= TAKE(hasher->present);
 }
