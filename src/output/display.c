@@ -31,8 +31,9 @@ static void draw_bar(struct buffer *line, uint64_t done, uint64_t total)
 static void draw_task(struct buffer *line, const struct task *task, int64_t now)
 {
     int64_t seconds = (now - task->started) / 1000;
-    buffer_format(line, "%11s %-*.*s %2" PRId64 ":%02" PRId64 " ", words[task->kind].doing,
-                  NAME_WIDTH, NAME_WIDTH, task->name, seconds / 60, seconds % 60);
+    buffer_format(line, "%11s %-*.*s %2" PRId64 ":%02" PRId64 " ",
+                  task->doing ?: words[task->kind].doing, NAME_WIDTH, NAME_WIDTH, task->name,
+                  seconds / 60, seconds % 60);
     if (task->bytes_expected)
         draw_bar(line, task->bytes_done, task->bytes_expected);
     if (task->bytes_done)
@@ -68,20 +69,38 @@ static void draw_summary(struct buffer *line, const struct display *display)
     buffer_append_slice(line, buffer_slice(&counts));
 }
 
+/* A build that only downloads would have two lines. */
+static bool is_shown_by_download(const struct display *display, const struct task *task)
+{
+    VECTOR_EACH (other, &display->running)
+        if (task->doing && (*other)->kind == ACTIVITY_DOWNLOAD &&
+            text_starts_with((*other)->name, task->name))
+            return true;
+    return false;
+}
+
+static void append_line(struct buffer *output, struct buffer *line, struct terminal_size size)
+{
+    for (char *space = line->data; (space = strpbrk(space, "\t\n"));)
+        *space = ' ';
+    terminal_append_printable(output, buffer_slice(line), size.columns - 1);
+    buffer_append_char(output, '\n');
+    buffer_truncate(line, 0);
+}
+
 unsigned display_draw(const struct display *display, struct terminal_size size, int64_t now,
                       struct buffer *output)
 {
-    size_t shown = MIN(display->running.count, MIN(MOST_TASKS_SHOWN, size.rows / 3));
-    for (size_t i = 0; i <= shown; i++) {
-        AUTO_BUFFER line = {0};
-        if (i < shown)
-            draw_task(&line, display->running.items[i], now);
-        else
-            draw_summary(&line, display);
-        for (char *space = line.data; (space = strpbrk(space, "\t\n"));)
-            *space = ' ';
-        terminal_append_printable(output, buffer_slice(&line), size.columns - 1);
-        buffer_append_char(output, '\n');
+    AUTO_BUFFER line = {0};
+    unsigned shown = 0, most = MIN(MOST_TASKS_SHOWN, size.rows / 3);
+    for (size_t i = 0; i < display->running.count && shown < most; i++) {
+        if (is_shown_by_download(display, display->running.items[i]))
+            continue;
+        draw_task(&line, display->running.items[i], now);
+        append_line(output, &line, size);
+        shown++;
     }
-    return (unsigned)shown + 1;
+    draw_summary(&line, display);
+    append_line(output, &line, size);
+    return shown + 1;
 }

@@ -10,6 +10,7 @@ struct task {
     enum activity_kind kind;
     char *name;
     int64_t started;
+    const char *doing; /* NULL for the usual word of its kind */
     uint64_t bytes_done;
     uint64_t bytes_expected;
     uint64_t bytes_saved;    /* by a delta */
@@ -23,6 +24,7 @@ struct tally {
     int64_t failed;
     uint64_t bytes; /* of running and finished activities */
     uint64_t bytes_saved;
+    char *last; /* the name of the latest that succeeded */
 };
 
 struct display {

@@ -1,5 +1,6 @@
 #include "src/output/progress.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -39,8 +40,9 @@ static struct task *task_of(struct activity *activity)
 static void emit(struct progress *progress, struct slice text)
 {
     AUTO_BUFFER output = {0};
+    /* Erasing from the top left corner would make tmux save every frame in its history. */
     if (progress->lines_on_screen)
-        buffer_format(&output, "\r\x1b[%uA\x1b[J", TAKE(progress->lines_on_screen));
+        buffer_format(&output, "\r\x1b[%uA\x1b[C\x1b[J\r\x1b[K", TAKE(progress->lines_on_screen));
     buffer_append_slice(&output, text);
     if (progress->redrawing && progress->display.running.count) {
         /* Without wrapping, wide characters cannot spoil the count of lines. */
@@ -164,6 +166,12 @@ static void note_saving(struct activity *activity, uint64_t bytes)
     task->bytes_saved = bytes;
 }
 
+static void describe(struct activity *activity, const char *doing)
+{
+    WITH_MUTEX(&progress_of(activity->reporter)->mutex);
+    task_of(activity)->doing = doing;
+}
+
 static void show_log_line(struct activity *activity, struct slice line)
 {
     struct progress *progress = progress_of(activity->reporter);
@@ -194,7 +202,9 @@ static void finish(struct activity *activity, bool succeeded)
     if (kept == 0)
         emit(progress, SLICE(""));
     buffer_free(&task->last_line);
-    free(task->name);
+    free(succeeded ? display->tallies[task->kind].last : task->name);
+    if (succeeded)
+        display->tallies[task->kind].last = task->name;
     free(task);
 }
 
@@ -202,8 +212,8 @@ struct reporter *progress_create(const struct progress_settings *settings)
 {
     struct progress *progress = NEW(struct progress);
     *progress = (struct progress){
-        .reporter = {show_message, expect, start, note_progress, show_log_line, finish,
-                     note_saving},
+        .reporter = {show_message, expect, start, note_progress, show_log_line, finish, note_saving,
+                     describe},
         .settings = settings,
         .interactive = terminal_is_interactive(STDERR_FILENO),
         .colour = terminal_has_colour(STDERR_FILENO),
@@ -216,11 +226,28 @@ struct reporter *progress_create(const struct progress_settings *settings)
     return &progress->reporter;
 }
 
+/* The display leaves no trace, and without one nobody would know that a cache had been of use. */
+static void sum_up(struct progress *progress, enum activity_kind kind, const char *verb,
+                   const char *place)
+{
+    const struct tally *tally = &progress->display.tallies[kind];
+    if (!tally->succeeded || progress->settings->quiet)
+        return;
+    AUTO_FREE char *line = tally->succeeded == 1 ? text_format("%s %s %s", verb, tally->last, place)
+                                                 : text_format("%s %" PRId64 " paths %s", verb,
+                                                               tally->succeeded, place);
+    emit_line(progress, "", "", slice_of(line));
+}
+
 void progress_stop(struct reporter *reporter)
 {
     struct progress *progress = progress_of(reporter);
     pthread_mutex_lock(&progress->mutex);
     bool was_redrawing = TAKE(progress->redrawing);
+    sum_up(progress, ACTIVITY_SUBSTITUTE, "took", "from a cache");
+    sum_up(progress, ACTIVITY_UPLOAD, "sent", "to the cache");
+    for (size_t kind = 0; kind < ACTIVITY_KIND_COUNT; kind++)
+        free(progress->display.tallies[kind].last);
     memset(progress->display.tallies, 0, sizeof progress->display.tallies);
     pthread_cond_signal(&progress->stop);
     pthread_mutex_unlock(&progress->mutex);

@@ -114,7 +114,8 @@ static bool locate(const char *place, struct cache_address *address, struct erro
     if (!url_split(place, &parts) || parts.authority.length == 0 ||
         !(s3 || url_has_scheme(place, "http") || url_has_scheme(place, "https"))) {
         error_set(error, "'%s' is not the address of a cache", address->shown);
-        return error_hint(error, "write file:///FOLDER, https://HOST/PATH or s3://BUCKET");
+        return error_hint(
+            error, "write file:///FOLDER, https://HOST/PATH or s3://BUCKET, with %%20 for a space");
     }
     struct slice location = slice_of(s3 ? parts.authority.data : place);
     while (slice_skip_suffix(&location, "/"))

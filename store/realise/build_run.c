@@ -86,7 +86,10 @@ static bool run_builtin(struct build_run *run, struct error *error)
     struct interrupt_scope limits = {.timeout = run->context->settings->timeout,
                                      .silence_timeout = run->context->settings->max_silent_time};
     WITH_INTERRUPT_SCOPE(&limits);
-    if (builtin_find(attrs->derivation.builder)->run(&job, error))
+    const struct builtin_builder *builder = builtin_find(attrs->derivation.builder);
+    activity_describe(run->activity,
+                      builder->downloads && !builder->fetches_input ? "downloading" : "installing");
+    if (builder->run(&job, error))
         return true;
     if (limits.reason && !interrupt_check(error))
         error->exit_status = BUILD_TIMED_OUT;

@@ -42,6 +42,12 @@ void activity_saving(struct activity *activity, uint64_t bytes)
         activity->reporter->saving(activity, bytes);
 }
 
+void activity_describe(struct activity *activity, const char *doing)
+{
+    if (activity && activity->reporter->describe)
+        activity->reporter->describe(activity, doing);
+}
+
 void activity_log_line(struct activity *activity, struct slice line)
 {
     if (activity)

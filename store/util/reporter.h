@@ -38,7 +38,8 @@ struct reporter {
     void (*progress)(struct activity *activity, uint64_t bytes_done, uint64_t bytes_expected);
     void (*log_line)(struct activity *activity, struct slice line);
     void (*finish)(struct activity *activity, bool succeeded);
-    void (*saving)(struct activity *activity, uint64_t bytes); /* may be NULL */
+    void (*saving)(struct activity *activity, uint64_t bytes);      /* may be NULL */
+    void (*describe)(struct activity *activity, const char *doing); /* may be NULL */
 };
 
 void report(struct reporter *reporter, enum report_level level, const char *format, ...)
@@ -59,6 +60,9 @@ void activity_progress(struct activity *activity, uint64_t bytes_done, uint64_t 
 
 /* Says how many bytes a delta spares the activity, in place of what was said before. */
 void activity_saving(struct activity *activity, uint64_t bytes);
+
+/* Gives a better word than that of its kind, such as "unpacking". It is not copied. */
+void activity_describe(struct activity *activity, const char *doing);
 
 /* A line of a build's output, without its newline. */
 void activity_log_line(struct activity *activity, struct slice line);
