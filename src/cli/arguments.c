@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "src/cli/configuration.h"
-#include "src/cli/nix_habits.h"
+#include "src/cli/habits.h"
 #include "store/util/text.h"
 
 struct argument_parser {
@@ -31,8 +31,8 @@ static bool refuse_command(const char *family, const char *name, struct error *e
             by_last_word = (*command)->name;
     }
     error_set(error, "'%s' is not a kiln command", name);
-    if (nix_habit_advice(name))
-        return error_hint(error, "%s", nix_habit_advice(name));
+    if (habit_advice(name))
+        return error_hint(error, "%s", habit_advice(name));
     if (by_last_word || suggestion.best)
         return error_hint(error, "did you mean 'kiln %.*s%s'?", (int)shared, name,
                           by_last_word ? by_last_word : suggestion.best);
@@ -81,8 +81,9 @@ static bool refuse_flag(struct invocation *invocation, const char *dashes, struc
 {
     AUTO_FREE char *whole = text_format("%s%.*s", dashes, SLICE_PRINT(name));
     error_set(error, "unknown flag '%s'", whole);
-    if (nix_habit_advice(whole))
-        return error_hint(error, "%s", nix_habit_advice(whole));
+    const char *command = invocation->command ? invocation->command->name : "";
+    if (habit_flag_advice(command, whole))
+        return error_hint(error, "%s", habit_flag_advice(command, whole));
     const char *negation = slice_skip_prefix(&name, "no-") ? "no-" : "";
     AUTO_FREE char *typed = slice_copy(name);
     struct suggestion suggestion = {.typed = typed};
@@ -90,6 +91,9 @@ static bool refuse_flag(struct invocation *invocation, const char *dashes, struc
     flags_suggest(all_settings, &invocation->settings, &suggestion);
     if (suggestion.best)
         return error_hint(error, "did you mean '--%s%s'?", negation, suggestion.best);
+    if (text_equal(command, "run") && invocation->operands.count)
+        return error_hint(error, "a package's own flags go after --; a program of the environment "
+                                 "runs with 'kiln develop -c'");
     if (invocation->command)
         return error_hint(error, "'kiln %s --help' lists the flags", invocation->command->name);
     return error_hint(error, "a command's own flags go after its name");

@@ -7,6 +7,7 @@
 #include "lang/eval/failure.h"
 #include "lang/eval/force.h"
 #include "lang/host/host.h"
+#include "src/cli/habits.h"
 #include "src/cli/invocation.h"
 #include "src/output/progress.h"
 #include "src/resolve/flake/operand.h"
@@ -30,6 +31,7 @@ struct resolution {
     bool is_flake;
     bool has_caret;
     struct strings outputs;
+    bool is_absent; /* and nothing in the project has a name like it */
 };
 
 static struct installable *add(struct resolution *resolution, const char *path, bool is_built,
@@ -210,6 +212,10 @@ static void add_attribute(struct resolution *resolution, value subject)
             resolution->name = text_copy(defaults[i]);
         }
     }
+    const char *near = NULL;
+    const char *first_name =
+        string_format("%.*s", (int)strcspn(resolution->name, ".\""), resolution->name)->bytes;
+    resolution->is_absent = !selection_exists(subject, first_name, &near) && !near;
     selection_follow(subject, resolution->name, add_value, resolution);
 }
 
@@ -297,6 +303,11 @@ static bool evaluate(struct invocation *invocation, const struct evaluation_flag
     progress_stop(invocation->reporter);
     if (done)
         evaluator_release();
+    if (!done && resolution->is_absent && !flags->file && !flags->expression) {
+        AUTO_FREE char *advice = habit_operand_advice(invocation->command->name, resolution->name);
+        if (advice)
+            error_hint(error, "%s", advice);
+    }
     return done;
 }
 

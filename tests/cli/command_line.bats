@@ -39,6 +39,29 @@ commands() {
     assert_contains "$output" "did you mean 'max-jobs'?"
 }
 
+@test "the habits of uv, conda and pixi lead to kiln's command" {
+    echo '{ shell = 1; }' >kiln.nix
+    local typed advice
+    while IFS='|' read -r typed advice; do
+        # shellcheck disable=SC2086 # It is several words.
+        run -1 kiln $typed
+        assert_contains "${lines[-1]}" "$advice"
+    done <<'LIST'
+sync|'kiln install'
+activate mine|'kiln develop'
+pip install numpy|'kiln add --pypi NAME'
+install numpy|kiln add numpy
+install -c conda-forge numpy|kiln add --channel
+install --frozen|leave it out
+run pytest|kiln develop -c pytest
+run train.py|kiln develop -c python train.py
+run pytest -x|'kiln develop -c'
+LIST
+    run -1 kiln install shel
+    assert_contains "$output" "did you mean 'shell'?"
+    assert_lacks "$output" "kiln add"
+}
+
 @test "results go to standard output and errors to standard error, with no colour in a pipe" {
     run -1 --separate-stderr kiln eval --expr 'throw "no"'
     assert_equal "$output" ""
