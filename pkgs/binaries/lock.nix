@@ -244,6 +244,13 @@ let
         pypi
         pypiFor
         ;
+      # The package in the lock's own folder.
+      project =
+        pypi.${
+          lib.findFirst (name: lock.pypi.packages.${name}.path or null == ".")
+            (throw "${toString file} does not have this folder as a package; run 'kiln add --pypi --editable .'")
+            (lib.attrNames lock.pypi.packages or { })
+        };
       all = lib.concatMap lib.attrValues [
         conda
         pypi

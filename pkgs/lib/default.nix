@@ -5,6 +5,7 @@ let
     // import ./basics.nix
     // import ./overrides.nix lib
     // import ./packages.nix lib
+    // import ./gitignore.nix lib
     // import ./sources.nix
     // import ./versions.nix lib
     // import ./variants.nix lib

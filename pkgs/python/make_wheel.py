@@ -62,12 +62,13 @@ def relabel(tree: Path, plan: dict) -> None:
     info = only(tree, "*.dist-info")
     metadata = HeaderParser().parsestr((info / "METADATA").read_text(encoding="utf-8"))
     declared = metadata["Version"]
+    expected, suffix = plan["version"] or declared, plan["versionSuffix"]
     try:
-        version = str(Version(plan["version"] + plan["versionSuffix"]))
+        version = str(Version(expected + (suffix.replace("+", ".") if "+" in expected else suffix)))
     except InvalidVersion as error:
         sys.exit(f"error: {error}; a suffix looks like +cu124 or .dev20250101")
-    if Version(declared) != Version(plan["version"]):
-        sys.exit(f"error: the project's version is {declared}, not {plan['version']}")
+    if Version(declared) != Version(expected):
+        sys.exit(f"error: the project's version is {declared}, not {expected}")
     metadata.replace_header("Version", version)
     requirements = metadata.get_all("Requires-Dist", [])
     del metadata["Requires-Dist"]

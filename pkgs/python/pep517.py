@@ -23,8 +23,10 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import traceback
 import zipfile
 from pathlib import Path
+from types import TracebackType
 from typing import Any, Dict
 
 Plan = Dict[str, Any]
@@ -32,7 +34,48 @@ Plan = Dict[str, Any]
 HOST_LOADER = "/lib64/ld-linux-x86-64.so.2"
 
 
+def show_failure(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    """A back end's own hundred lines of traceback would push the compiler's error out of sight."""
+    frames = traceback.extract_tb(trace)
+    wanted = [
+        frame
+        for frame in frames
+        if frame.filename != __file__
+        and ("/site-packages/" not in frame.filename or frame is frames[-1])
+    ]
+    sys.stderr.writelines(
+        traceback.format_list(wanted) + traceback.format_exception_only(kind, error)
+    )
+
+
+def choose_torch_targets() -> None:
+    """torch builds for the GPUs that it sees, and crashes if there are none, as on login nodes."""
+    os.environ.setdefault("FORCE_CUDA", "1")
+    if os.environ.get("TORCH_CUDA_ARCH_LIST"):
+        return
+    torch: Any = importlib.import_module("torch")
+    if not torch.cuda.is_available():
+        names = [name[3:] for name in torch._C._cuda_getArchFlags().split() if name[3:].isdigit()]
+        os.environ["TORCH_CUDA_ARCH_LIST"] = ";".join(f"{name[:-1]}.{name[-1]}" for name in names)
+
+
+def protect_spaces() -> None:
+    """Back ends split compilers and their flags at spaces, which the prefix may have."""
+    escaped = sys.prefix.replace(" ", "\\ ")
+    flags = "CFLAGS CPPFLAGS CXXFLAGS LDFLAGS LDSHARED LDCXXSHARED".split()
+    for variables in (sysconfig.get_config_vars(), os.environ):
+        for name in flags:
+            if variables.get(name):
+                variables[name] = variables[name].replace(sys.prefix, escaped)
+    for name in ("AR", "CC", "CPP", "CXX"):
+        if os.environ.get(name, "").startswith(f"{sys.prefix}/bin/"):
+            os.environ[name] = os.environ[name][len(f"{sys.prefix}/bin/") :]
+
+
 def call_backend(plan: Plan, hook: str, folder: str) -> Path:
+    sys.excepthook = show_failure
     sys.path[:1] = [os.path.abspath(path) for path in plan["backendPath"]]
     module, _, attributes = plan["backend"].partition(":")
     backend: Any = importlib.import_module(module)
@@ -195,6 +238,7 @@ def build_editable(plan: Plan, source: Path, folder: Path) -> None:
         "PATH": f"{os.environ['PATH']}:{tools}/bin",
         "PYTHONPATH": str(installed_path("", tools)),
         "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONUNBUFFERED": "1",
     }
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         done = subprocess.run(
@@ -202,13 +246,9 @@ def build_editable(plan: Plan, source: Path, folder: Path) -> None:
             input=json.dumps(plan).encode(),
             cwd=source,
             env=variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
         )
         if done.returncode != 0:
-            sys.exit(
-                f"{done.stdout.decode(errors='replace')}\n{plan['backend']} failed on {source}"
-            )
+            sys.exit(f"{plan['backend']} failed on {source}")
         folder.mkdir()
         for wheel in Path(scratch).glob("*.whl"):
             wheel.rename(folder / wheel.name)
@@ -244,6 +284,10 @@ def main() -> None:
     if command == "wheel":
         build_wheel(plan, place)
     elif command == "hook":
+        if " " in sys.prefix:
+            protect_spaces()
+        if plan.get("torchWithCuda"):
+            choose_torch_targets()
         call_backend(plan, "build_editable", place)
     else:
         install_editables(plan, Path(place), "--rebuild" in flags)

@@ -1,6 +1,7 @@
 # Builds the Python packages that a lock has only as source (doc/projects.md).
 {
   lib,
+  callPackage,
   cmake,
   linking,
   ninja,
@@ -11,13 +12,20 @@
 let
   # What tools leave in a project's folder, and kiln's own files, are no reason to build it again.
   isSource =
-    root: path: _:
+    root:
+    let
+      isNotIgnored = lib.isNotIgnored root;
+    in
+    path: type:
     let
       name = baseNameOf path;
       isAtTop = dirOf path == toString root;
     in
-    builtins.match "[.](git|hg|kiln|venv|pixi|direnv|tox|.*_cache)|__pycache__|.*[.]egg-info" name == null
-    && !(isAtTop && builtins.match "build|dist|result(-.*)?|kiln[.]nix|.*[.]lock|.*-pkgs[.]nar[.]zst" name != null);
+    builtins.match "[.](git|hg|kiln|venv|pixi|direnv|tox|.*_cache)|__pycache__|.*[.]egg-info|.*[.]cpython-[^.]*[.]so" name == null
+    && !(isAtTop && builtins.match "build|dist|result(-.*)?|kiln[.]nix|.*[.]lock|.*-pkgs[.]nar[.]zst" name != null)
+    && isNotIgnored path type;
+
+  torchToolsFor = packages: lib.optional (builtins.any (package: lib.elem package.pname [ "torch" "pytorch" ]) packages) (torchTools packages);
 
   backendOf = name: entry: {
     inherit name;
@@ -57,15 +65,21 @@ rec {
     { name, entry, src, packages, settings, variables, changes }:
     let
       prefix = linking.linkPrefix "${name}-build-prefix" packages;
-      needsTorch = builtins.any (package: lib.elem package.pname [ "torch" "pytorch" ]) packages;
+      tools = torchToolsFor packages;
+      # A folder is the user's own code, which they may want to ship.
+      isFolder = entry ? path && !entry ? sha256;
+      wheelSettings = builtins.foldl' (settings: tools: tools.wheelSettings "" settings) changes.wheel or { } tools;
     in
     stdenv.mkDerivation (
-      removeAttrs changes [ "conda" ]
+      final:
+      removeAttrs changes [ "conda" "wheel" ]
       // {
         name = "${name}-${lib.concatStringsSep "_" (lib.splitString "!" entry.version)}.whl";
-        inherit src;
+        src = changes.src or src;
         sourceRoot = entry.subdirectory or null;
-        nativeBuildInputs = changes.nativeBuildInputs or [ ] ++ [ prefix cmake ninja pkg-config ] ++ lib.optional needsTorch (torchTools packages);
+        nativeBuildInputs =
+          changes.nativeBuildInputs or [ ] ++ [ prefix cmake ninja pkg-config ] ++ tools
+          ++ lib.optional isFolder (callPackage ../toolchains/gcc/manylinux-libstdcxx.nix { });
         buildInputs = changes.buildInputs or [ ] ++ [ prefix ];
         env = variables // changes.env or { };
         plan = builtins.toJSON (
@@ -83,6 +97,13 @@ rec {
           cd "source/''${sourceRoot-}"
         '';
         buildPhase = ''python3 ${./pep517.py} wheel "$out" <<<"$plan"'';
+        passthru = changes.passthru or { } // lib.optionalAttrs isFolder {
+          wheels = callPackage ./portable.nix { } {
+            inherit name prefix;
+            wheel = final.finalPackage;
+            settings = wheelSettings;
+          };
+        };
       }
     );
 
@@ -90,6 +111,7 @@ rec {
   describeEditable =
     { folder, name, entry, packages, settings, variables }:
     let
+      compilers = torchToolsFor packages;
       # Pure evaluation cannot read what is outside the project.
       isInside = builtins.match "/.*|[.][.](/.*)?" entry.path == null;
       manifests = lib.filter builtins.pathExists (
@@ -100,6 +122,8 @@ rec {
     // {
       inherit settings variables;
       inherit (entry) path;
+      inherit compilers;
+      torchWithCuda = builtins.any (tools: tools.cuda != null) compilers;
       tools = linking.toolFolder "${name}-build-tools" { } packages;
       manifests = map (builtins.hashFile "sha256") manifests;
     };

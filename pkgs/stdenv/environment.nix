@@ -31,16 +31,19 @@ let
     PKG_CONFIG_PATH = [ "/lib/pkgconfig" "/share/pkgconfig" ];
   };
 
-  # `base` comes after what the user names.
+  # `base` comes after what the user names. Unless `inPlace`, editable packages are built like others.
   describe =
-    base: shell:
+    base: inPlace: shell:
     let
       inherit (shell) name;
       given = lib.filter (input: input != null) (shell.nativeBuildInputs ++ shell.buildInputs);
+      isEditable = package: inPlace && package ? editable;
+      # These are compiled in the environment, which therefore needs what their sandbox would have.
+      compilers = lib.concatMap (package: package.editable.compilers) (lib.filter isEditable given);
       # Telling a locked package from another by its own path would compute that path for nothing.
       unlocked = lib.filter (input: !isLocked input);
       others = resolveInputs name {
-        nativeBuildInputs = unlocked shell.nativeBuildInputs;
+        nativeBuildInputs = unlocked shell.nativeBuildInputs ++ compilers;
         buildInputs = unlocked shell.buildInputs;
       };
       # The first to write a file keeps it, so what shares the prefix stays in the user's order.
@@ -53,12 +56,12 @@ let
         map (input: input // { inEnvironment = input.inEnvironment or (linking.asTool input); }) apart.right
       );
       ofParts = attribute: builtins.catAttrs attribute (builtins.catAttrs "inEnvironment" parts);
-      linked = builtins.partition (package: package ? editable) (linking.withRequired (requested ++ lib.concatLists (ofParts "requires")));
+      linked = builtins.partition isEditable (linking.withRequired (requested ++ lib.concatLists (ofParts "requires")));
       contents = linking.contentsOf linked.wrong;
       hidden = lib.mergeAttrsList (ofParts "hides");
       hideFiles = member: member // lib.optionalAttrs (hidden ? ${member.name}) { moves = map (file: { ${file} = null; }) hidden.${member.name}; };
       pythonFiles = lib.mergeAttrsList (ofParts "python");
-      editables = builtins.catAttrs "editable" linked.right;
+      editables = map (package: removeAttrs package.editable [ "compilers" ]) linked.right;
       installer = { kind = "text"; name = "kiln"; files."share/kiln/pep517.py" = builtins.readFile ../python/pep517.py; };
       activation = {
         kind = "text";
@@ -92,6 +95,7 @@ let
             map (member: member // { yields = true; }) (lib.concatLists (ofParts "members"))
           );
         libraryPackages = import ../binaries/library-packages.nix;
+        optionalLibraries = import ../binaries/optional-libraries.nix;
         shell = lib.optionalAttrs (editables != [ ]) { inherit editables; } // {
           variables = lib.mapAttrs (_: toVariable) (lib.mergeAttrsList variables);
           overrides = lib.mapAttrs (_: toVariable) shell.env;
@@ -138,13 +142,14 @@ in
     let
       shell = shellInputs arguments;
       parts = inStore shell;
-      devEnvironment = describe baseInputs shell;
+      devEnvironment = describe baseInputs true shell;
     in
     parts.prefix
     // {
       inherit devEnvironment;
       inherit (shell) meta;
       devEnvironmentWithSource = devEnvironment;
+      devEnvironmentWithoutEditables = describe baseInputs false shell;
       hermeticEnvironment = (mkShell arguments).devEnvironment;
       propagatedNativeBuildInputs = parts.native;
       propagatedBuildInputs = parts.host;

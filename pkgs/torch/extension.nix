@@ -30,8 +30,6 @@ let
     ++ [ python.packages.wheel ]
   );
 
-  series = lib.majorMinor tools.torch.version;
-  label = "${if tools.cuda == null then "cpu" else "cu${lib.concatStringsSep "" (lib.splitString "." tools.cuda.version)}"}torch${series}";
   needs = [ torch ] ++ dependencies;
 in
 callPackage ../python/package.nix { inherit python; } (
@@ -60,17 +58,7 @@ callPackage ../python/package.nix { inherit python; } (
       pointAtTorch "$dist"
     '';
     allowedMissingLibraries = tools.provided ++ arguments.allowedMissingLibraries or [ ];
-    wheel = {
-      versionSuffix = (if builtins.match ".*[+].*" arguments.version == null then "+" else ".") + label;
-    }
-    // wheel
-    // {
-      excludeLibraries = tools.provided ++ wheel.excludeLibraries or [ ];
-      requires =
-        [ "torch==${series}.*" ]
-        ++ lib.optional (tools.cudart != null) "${tools.cudart.pname}~=${tools.cuda.version}"
-        ++ wheel.requires or [ ];
-    };
+    wheel = tools.wheelSettings arguments.version wheel;
     passthru = {
       requires = needs;
       members = lib.uniqueBy (member: member.outPath) (lib.concatMap (package: [ package ] ++ package.members or [ ]) needs);

@@ -50,6 +50,8 @@ let
     let
       # torch's headers include theirs.
       lacking = lib.filter (name: !libraries ? ${name} && cuda ? ${name}) [ "cublas" "curand" "cusolver" "cusparse" ];
+      series = lib.majorMinor torch.version;
+      label = "${if cuda == null then "cpu" else "cu${lib.concatStringsSep "" (lib.splitString "." cuda.version)}"}torch${series}";
     in
     assert
       cuda == null
@@ -61,7 +63,7 @@ let
       pname = "torch-tools";
       inherit (torch) version;
       files = linkerNames "lib/stubs" (_: soname: "INPUT(-l:${soname})\n");
-      passthru = {
+      passthru = rec {
         inherit cuda torch withCuda;
         inherit (own.conda) python;
         cudart = libraries.cudart.wheel or null;
@@ -69,6 +71,15 @@ let
         provided =
           [ "libc10*.so" "libcaffe2*.so" "libshm.so" "libtorch*.so" "libgomp.so.1" ]
           ++ map (name: "lib${name}.so.*") (lib.concatMap (row: row.shared) (lib.attrValues libraries));
+        # The user's settings for the wheel of an extension, with what ties it to this torch.
+        wheelSettings =
+          version: own:
+          { versionSuffix = (if lib.hasInfix "+" version then "." else "+") + label; }
+          // own
+          // {
+            excludeLibraries = provided ++ own.excludeLibraries or [ ];
+            requires = [ "torch==${series}.*" ] ++ lib.optional (cudart != null) "${cudart.pname}~=${cuda.version}" ++ own.requires or [ ];
+          };
         buildOnly = true;
         setupHook = "source ${./setup-hook.bash} ${sitePackages}";
         # Without gpuTargets a build takes torch's own, and a shell leaves the choice to torch.

@@ -200,6 +200,8 @@ static const struct flag environment_settings_table[] = {
      .help = "keep environments under DIR, with links to them in each project"},
     {"link-mode", 0, FLAG_CUSTOM, ENVIRONMENT(link_mode), "MODE", "auto", .apply = apply_link_mode,
      .help = "share files with the store by 'hardlink', or 'copy' them; 'auto' chooses"},
+    {"editable", 0, FLAG_SWITCH, ENVIRONMENT(editable), .initial = "true",
+     .help = "import the project from its folder; else build it, or take it from a cache"},
     {0},
 };
 

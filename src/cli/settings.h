@@ -14,6 +14,7 @@
 struct environment_settings {
     char *directory; /* NULL keeps each environment in its project */
     enum link_mode link_mode;
+    bool editable;
 };
 
 struct settings {

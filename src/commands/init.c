@@ -293,6 +293,9 @@ static bool run(struct invocation *invocation, struct error *error)
          !settle_python(&project, &import, requests, &relock, error)) ||
         !solve(&project, &import, requests, &relock, error))
         return false;
+    if (default_package_write_python(project.lock, &project.nix.text))
+        report(invocation->reporter, REPORT_NOTICE,
+               "found a Python package: 'kiln build' builds it");
     if (project_changed_file(&project))
         return error_set(error, "%s changed meanwhile, so kiln has written nothing",
                          project_changed_file(&project));
@@ -330,8 +333,8 @@ const struct command command_init = {
         "Writes a short kiln.nix that describes an environment, and locks it. Without\n"
         "--template or --from, it takes the packages of what it finds here: a pixi.toml,\n"
         "environment.yml, pyproject.toml, uv.lock, pylock.toml or requirements.txt.\n"
-        "Beside a CMake, Meson, Cargo or autotools project, it also writes a package,\n"
-        "and beside the build.toml of a Hugging Face kernel it takes the template kernels.",
+        "Beside a Python, CMake, Meson, Cargo or autotools project, it also writes a\n"
+        "package. Beside a Hugging Face kernel's build.toml it takes the template kernels.",
     .examples = "kiln init\n"
                 "kiln init --template cuda --cuda 13.2 --python 3.11\n"
                 "kiln init --from environment.yml --from requirements-dev.txt",

@@ -64,3 +64,17 @@ void default_package_write(const json_t *package, struct buffer *template)
     AUTO_FREE char *text = text_format("%s\n", json_text_at(package, "text"));
     insert_before(template, "  tasks = ", text);
 }
+
+bool default_package_write_python(const json_t *lock, struct buffer *template)
+{
+    JSON_EACH_MEMBER (name, package, JSON_AT(lock, "pypi", "packages")) {
+        if (!text_equal(json_text_at(package, "path") ?: "", ".") ||
+            strstr(template->data, "  default = "))
+            continue;
+        insert_before(template, "  tasks = ",
+                      "  # What `kiln build` builds: the project's wheel, in the sandbox.\n"
+                      "  default = locked.project.wheel;\n\n");
+        return true;
+    }
+    return false;
+}

@@ -10,3 +10,7 @@ void default_package_guess(const struct project *project, json_t **package);
 
 /* Adds the package to the text of a template, and its tools to that template's environment. */
 void default_package_write(const json_t *package, struct buffer *template);
+
+/* If the lock has the project's own folder as a package, and there is no `default` yet, makes its
+ * wheel that, and returns true. */
+bool default_package_write_python(const json_t *lock, struct buffer *template);

@@ -101,9 +101,13 @@ bool development_obtain(struct invocation *invocation, struct development_reques
     if (by_driver)
         strings_add_owned(&chosen, text_format(ENVIRONMENTS_ATTRIBUTE ".\"%s\"", by_driver));
     const char *usual = request.with_source ? "devEnvironmentWithSource" : "devEnvironment";
+    const char *preferred = request.hermetic ? "hermeticEnvironment"
+                            : invocation->settings.environment.editable
+                                ? usual
+                                : "devEnvironmentWithoutEditables";
     const struct installable_request wanted = {
         request.flags,           by_driver ? &chosen : request.operands,
-        .first_choice = "shell", .preferred = request.hermetic ? "hermeticEnvironment" : usual,
+        .first_choice = "shell", .preferred = preferred,
         .second_best = usual,    .fallback_set = ENVIRONMENTS_ATTRIBUTE,
         .purpose = PURPOSE_SHELL};
     AUTO_FREE char *root = root_name(attribute, request.hermetic);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "src/output/progress.h"
 #include "store/util/file.h"
 #include "store/util/path.h"
 #include "store/util/process.h"
@@ -35,6 +36,29 @@ void editables_remove(const char *prefix)
     unlinkat(root, LISTING, 0);
 }
 
+/* Keeps what the back ends print, and shows each line as it comes. */
+struct backend_log {
+    struct sink sink;
+    struct activity *activity;
+    struct buffer *text;
+    size_t shown; /* bytes of `text` */
+};
+
+static bool write_log(struct sink *sink, const void *data, size_t length, struct error *error)
+{
+    struct backend_log *log = CONTAINER_OF(sink, struct backend_log, sink);
+    struct buffer_sink kept = buffer_sink(log->text, LISTING_LIMIT);
+    if (!sink_write(&kept.sink, data, length, error))
+        return false;
+    const char *text = log->text->data, *stop = text + log->text->length;
+    for (const char *end = stop - length; (end = memchr(end, '\n', (size_t)(stop - end))); end++) {
+        activity_log_line(log->activity,
+                          (struct slice){text + log->shown, (size_t)(end - text) - log->shown});
+        log->shown = (size_t)(end - text) + 1;
+    }
+    return true;
+}
+
 bool editables_install(struct invocation *invocation, const struct installation *installation,
                        const struct shell_environment *environment, bool verify,
                        struct error *error)
@@ -57,16 +81,21 @@ bool editables_install(struct invocation *invocation, const struct installation 
     shell_environment_print(environment, &script);
     buffer_append_text(&script,
                        "exec \"$0/bin/python\" -I \"$0/share/kiln/pep517.py\" editable \"$@\"\n");
+    bool rebuild = verify && invocation->settings.cache.refresh;
     const char *arguments[] = {
-        "/bin/sh",   "-c",
-        script.data, installation->prefix,
-        project,     verify && invocation->settings.cache.refresh ? "--rebuild" : NULL,
+        "/bin/sh", "-c", script.data, installation->prefix, project, rebuild ? "--rebuild" : NULL,
         NULL};
-    struct buffer_sink sink = buffer_sink(&output, LISTING_LIMIT);
-    struct process process = {arguments, .input = slice_of(input), .output = &sink.sink,
-                              .diagnostics = &sink.sink};
+    struct backend_log log = {{write_log}, .text = &output};
+    if (rebuild || !file_exists(AT_FDCWD, finished))
+        log.activity = activity_start(invocation->reporter, ACTIVITY_BUILD,
+                                      json_text_at(json_array_get(plans, 0), "name") ?: "");
+    struct process process = {arguments, .input = slice_of(input), .output = &log.sink,
+                              .diagnostics = &log.sink};
     int status = 0;
-    if (!process_run(&process, &status, error))
+    bool ran = process_run(&process, &status, error);
+    activity_finish(log.activity, ran && status == 0);
+    progress_stop(invocation->reporter);
+    if (!ran)
         return false;
     if (status == 0)
         return file_write(AT_FDCWD, finished, SLICE(""), 0666, error);

@@ -152,9 +152,11 @@ static void report_findings(struct reporter *reporter, const json_t *state, cons
     json_array_foreach (json_object_get(state, "findings"), index, finding) {
         const struct error warning = {(char *)json_text_at(finding, "message"),
                                       .hint = (char *)json_text_at(finding, "hint")};
-        if (!contains(json_object_get(before, "findings"), finding))
-            report_error(reporter, ++count > SHOWN_FINDINGS ? REPORT_DETAIL : REPORT_WARNING,
-                         &warning);
+        if (contains(json_object_get(before, "findings"), finding))
+            continue;
+        bool is_shown =
+            !json_is_true(json_object_get(finding, "optional")) && ++count <= SHOWN_FINDINGS;
+        report_error(reporter, is_shown ? REPORT_WARNING : REPORT_DETAIL, &warning);
     }
     if (count > SHOWN_FINDINGS)
         report(reporter, REPORT_WARNING, "%zu more findings; 'kiln install --verbose' shows all",

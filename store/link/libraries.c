@@ -196,29 +196,43 @@ static const char *package_of(const struct layout *layout, const char *soname)
     return NULL;
 }
 
+/* The description's "optionalLibraries" has a list of patterns for each pattern of packages. */
+static bool is_optional(const struct layout *layout, const char *package, const char *soname)
+{
+    JSON_EACH_MEMBER (name, libraries, json_object_get(layout->description, "optionalLibraries"))
+        JSON_EACH (library, libraries)
+            if (fnmatch(name, package, 0) == 0 &&
+                fnmatch(json_string_value(library) ?: "", soname, 0) == 0)
+                return true;
+    return false;
+}
+
 static void note_library(struct layout *layout, const char *soname, json_t *needers)
 {
     AUTO_STRINGS packages = {0};
     AUTO_BUFFER shown = {0};
     const char *name;
     json_t *ignored;
+    bool optional = true;
     json_object_foreach (needers, name, ignored) {
         if (packages.count < SHOWN_PACKAGES)
             buffer_format(&shown, "%s%s", packages.count ? ", " : "", name);
         strings_add(&packages, name);
+        optional = optional && is_optional(layout, name, soname);
     }
     AUTO_FREE char *on_host = loader_cache_find(soname);
     const char *package = package_of(layout, soname);
-    AUTO_FREE char *hint = package ? text_format("pin it with 'kiln add %s'", package)
-                                   : text_format("look for its package with 'kiln search %.*s'",
-                                                 (int)strcspn(soname, "."), soname);
+    AUTO_FREE char *hint = package
+                               ? text_format("pin it with 'kiln add %s'", package)
+                               : text_format("look for its package with 'kiln search --conda %.*s'",
+                                             (int)strcspn(soname, "."), soname);
     json_t *finding = layout_note(
         layout, "library", hint, "%s is %s; it is needed by %s%s", soname,
         on_host ? "taken from this host" : "neither in the environment nor on this host",
         buffer_text(&shown), packages.count > SHOWN_PACKAGES ? " and others" : "");
-    json_object_update_new(finding,
-                           json_pack("{ss ss? ss? so}", "library", soname, "host", on_host, "pin",
-                                     package, "packages", json_from_strings(&packages)));
+    json_object_update_new(finding, json_pack("{ss ss? ss? so sb}", "library", soname, "host",
+                                              on_host, "pin", package, "packages",
+                                              json_from_strings(&packages), "optional", optional));
 }
 
 /* What kiln built was checked then, and a compiler's sysroot and stubs are never loaded. */

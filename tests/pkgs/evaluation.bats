@@ -160,3 +160,33 @@ write_lock() {
 @test "a solver tells its version" {
     assert_equal "$(evaluate 'solvers.uv.version')" "$(jq .conda.packages.uv.version "$PROJECT/pkgs/locks/solvers.lock")"
 }
+
+@test "isNotIgnored keeps the files that Git would add, under random .gitignore files" {
+    python3 - <<'PYTHON'
+import pathlib, random
+
+random.seed(1)
+names = ["a", "b", "ab", "a.o", "a b", "[a]", "#a", "é"]
+# Not "a**": against its own manual, Git lets those stars cross folders.
+parts = ["a", "b", "*", "**", "a*", "?", "*.o", "[ab]", "[!a]", "**b", "a b", "a  ", r"\[a]", r"\#a", "#a", "é"]
+for case in range(60):
+    folders = [pathlib.Path("tree", str(case), *path) for path in ["", "a", "b", "ab", "aba"]]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    for folder in folders:
+        for name in names:
+            (folder / name).touch()
+    for folder in folders[:2]:
+        rules = [
+            random.choice(["", "", "!"]) + random.choice(["", "", "/"])
+            + "/".join(random.choices(parts, k=random.choice([1, 1, 2, 3]))) + random.choice(["", "", "/"])
+            for _ in range(4)
+        ]
+        (folder / ".gitignore").write_text(random.choice(["", "\ufeff"]) + random.choice(["\n", "\r\n"]).join(rules))
+PYTHON
+    local kept
+    kept=$(evaluate 'builtins.path { path = ./tree; filter = lib.isNotIgnored ./tree; }' | jq -r .)
+    git init -q tree
+    diff <(git -C tree -c core.quotePath=off ls-files --others --exclude-standard | sort) \
+        <(find "$KILN_STORE$kept" -type f -printf '%P\n' | sort)
+}

@@ -5,14 +5,7 @@ load ../support/registries
 
 setup() {
     use_registries
-    rm -r "$REGISTRIES/conda-forge"
-    publish <<<"lock $PROJECT/pkgs/locks/python-3.12.lock -"$'\nconda pip 1.0 python'
-    local wheel
-    for wheel in $(jq -r '.pypi.packages[].url | ltrimstr("mirror://")' "$PROJECT/pkgs/locks/python-tools.lock"); do
-        mkdir -p "$REGISTRIES/${wheel%/*}"
-        cp "$KILN_DEV_CACHE/mirror/$wheel" "$REGISTRIES/$wheel"
-        echo "<a href=\"${wheel##*/}\">it</a>" >"$REGISTRIES/${wheel%/*}/index.html"
-    done
+    use_real_python
 }
 
 teardown() {
@@ -84,6 +77,57 @@ python() {
     kiln remove part
     run -1 python -c 'import part'
     assert_equal "$(kiln develop --hermetic -c python -Ic 'import app2, mine; print(app2.version)')" 1.0
+}
+
+@test "the project's wheel is what kiln builds, exports and shares, whatever else lies in its folder" {
+    package . mine '[tool.setuptools]' 'py-modules = ["mine"]'
+    echo /data >.gitignore
+    kiln init
+    run -0 kiln copy --to "file://$BATS_TEST_TMPDIR/cache"
+    assert_contains "$output" "sent mine-1.0.whl to the cache"
+    kiln store delete "$(kiln build --no-link --print-out-paths)"
+    mkdir data && touch data/weights other.cpython-312-x86_64-linux-gnu.so
+    run -0 kiln install --no-editable --substituters "file://$BATS_TEST_TMPDIR/cache?trusted=true"
+    assert_contains "$output" "took mine-1.0.whl from a cache"
+    assert_lacks "$output" warning
+    assert_equal "$(kiln install --no-editable --json | jq -c '.[0].findings | map([.library, .optional])')" '[["libX11.so.6",true]]'
+    run -0 --separate-stderr kiln export --format wheel
+    assert_equal "$output" dist/mine-1.0-py3-none-any.whl
+
+    sed -i s/first/second/ mine.py
+    assert_equal "$(python -Ic 'import mine; mine.main()')" first
+    kiln install
+    assert_equal "$(python -Ic 'import mine; print(mine.__file__)')" "$PWD/mine.py"
+}
+
+@test "an exported project carries the locked libraries that it links" {
+    publish <<<'sdist native 1.0'
+    tar -xf "$REGISTRIES"/pypi/native/*.tar.gz --strip-components=1
+    rm PKG-INFO
+    sed -i 's/:libz.so.1/:libbz2.so.1.0/' setup.py
+    sed -i s/zlibVersion/BZ2_bzlibVersion/ module.c
+    kiln init
+    kiln add bzip2
+    run -0 --separate-stderr kiln export --format wheel
+    assert_equal "$output" dist/native-1.0-cp312-cp312-manylinux_2_28_x86_64.whl
+    unzip -q "$output" -d ../site
+    assert_contains "$(readelf --dynamic ../site/*.so)" 'rpath: [$ORIGIN/native.libs]'
+    [[ -e $(echo ../site/native.libs/libbz2-*) ]]
+}
+
+@test "a failed build shows the compiler's error, and not the back end's traceback" {
+    publish <<<'sdist native 1.0'
+    tar -xf "$REGISTRIES"/pypi/native/*.tar.gz --strip-components=1
+    kiln init
+    echo 'int broken = undeclared;' >>module.c
+    for command in build install; do
+        run ! kiln $command
+        assert_contains "$output" "int broken = undeclared;"
+        assert_lacks "$output" Traceback
+    done
+    # This folder's name has a space.
+    sed -i 's/int broken.*//' module.c
+    assert_equal "$(kiln develop -c python -c 'import native; print(native.version)')" 1.0
 }
 
 @test "a setup.py that needs one of the project's conda packages can be locked and built" {

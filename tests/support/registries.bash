@@ -33,3 +33,23 @@ assert_locked() {
         | (.environments[$name] // .)[$section].packages // {} | to_entries
         | map("\(.key)=\(.value.version? // $shared[.key].version)") | join(" ")' kiln.lock)" "$2"
 }
+
+# publish_lock LOCK puts the real packages of a lock in the indexes, as far as the suite has mirrored them.
+publish_lock() {
+    local wheel
+    ! jq -e .conda.packages "$1" >/dev/null || publish <<<"lock $1 -"
+    for wheel in $(jq -r '.pypi.packages[]?.url | ltrimstr("mirror://")' "$1"); do
+        [[ -e $KILN_DEV_CACHE/mirror/$wheel && ! -e $REGISTRIES/$wheel ]] || continue
+        mkdir -p "$REGISTRIES/${wheel%/*}"
+        ln -s "$KILN_DEV_CACHE/mirror/$wheel" "$REGISTRIES/$wheel"
+        echo "<a href=\"${wheel##*/}\">it</a>" >>"$REGISTRIES/${wheel%/*}/index.html"
+    done
+}
+
+# use_real_python [LOCK] gives the registries a Python that runs, and the tools to build packages.
+use_real_python() {
+    rm -r "$REGISTRIES/conda-forge"
+    publish_lock "${1:-$PROJECT/pkgs/locks/python-3.12.lock}"
+    publish_lock "$PROJECT/pkgs/locks/python-tools.lock"
+    publish <<<'conda pip 1.0 python'
+}
