@@ -28,6 +28,7 @@ follow_page() {
         :'```'*) block=other ;;
         *:'```') block='' ;;
         file:*) printf '%s\n' "$line" >>"$file" ;;
+        console:'$ cd '* | console:'$ export '*) eval "${line#'$ '}" && count=$((count + 1)) || return ;;
         console:'$ '*)
             printed=$(bash -c "${line#'$ '}" 2>&1) || { printf '%s\n' "$line" "$printed" >&2 && return 1; }
             count=$((count + 1))
@@ -36,4 +37,19 @@ follow_page() {
         esac
     done 4<"$1"
     echo "$count"
+}
+
+# follow FILE checks that all of its commands ran, and did what it shows.
+follow() {
+    run -0 follow_page "$1"
+    # shellcheck disable=SC2154 # `run` sets it
+    assert_equal "$output" "$(grep -c '^\$ ' "$1")"
+}
+
+# sections PAGE HEADING... prints those of its second-level sections.
+sections() {
+    local heading
+    for heading in "${@:2}"; do
+        awk -v wanted="## $heading" '/^## / { inside = $0 == wanted } inside { print; found = 1 } END { exit !found }' "$PROJECT/$1" || return
+    done
 }

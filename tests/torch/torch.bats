@@ -1,6 +1,8 @@
 # Extensions and kernels for PyPI's torch. Nothing here needs a GPU.
 load ../support/common
 load ../support/packages
+load ../support/pages
+load ../support/registries
 
 setup_file() {
     use_packages
@@ -87,4 +89,47 @@ print(kernels.get_local_kernel(pathlib.Path("dist"), backend="cuda").__file__.sp
         run -0 --separate-stderr python "$BATS_TEST_DIRNAME/run_time.py" $library
         assert_contains "${lines[-1]}" "$ENVIRONMENT"
     done
+}
+
+# Enters an empty project folder, with indexes of this suite's packages.
+start_project() {
+    use_registries
+    use_real_python "$BATS_TEST_DIRNAME/packages.lock"
+    mkdir ../fastops && cd ../fastops || return
+}
+
+@test "the guide to shipping an extension does what it shows, and its wheel works without kiln" {
+    start_project
+    follow "$PROJECT/doc/shipping-an-extension.md"
+    # Compiling in place has left files, which must not count as source.
+    assert_lacks "$(kiln build 2>&1)" building
+    unzip -q dist/fastops-1.0-*.whl -d site
+    assert_equal "$(targets_of site/fastops/*.so) $(targets_of src/fastops/*.so)" "sm_90 sm_90"
+    ln -s "$ENVIRONMENT"/lib/python3.12/site-packages/{torch,nvidia} site
+    cd site || return
+    run -0 python -c 'import fastops, torch; print(fastops.add_one(torch.ones(2)))'
+    assert_equal "$output" "tensor([2., 2.])"
+}
+
+@test "the README's transcript is what a user and a teammate see" {
+    start_project
+    sections doc/shipping-an-extension.md "The project" >../files
+    follow_page ../files
+    sed "s|/shared|$BATS_TEST_TMPDIR|" "$PROJECT/README.md" | csplit --quiet --prefix ../page - '/^A teammate/'
+    kiln key generate-secret --key-name team >../secret
+    KILN_SECRET_KEY_FILES=../secret follow ../page00
+
+    # The teammate's store is this one without the build, which spares a second copy of torch.
+    local wheel
+    wheel=$(kiln build --print-out-paths)
+    rm result
+    kiln store delete "$wheel"
+    mkdir ../theirs && cp -r . ../theirs/fastops && cd ../theirs/fastops
+    KILN_TRUSTED_PUBLIC_KEYS=$(kiln key convert-secret-to-public <../../secret) follow ../../page01
+    [[ ! -e .kiln/envs/default/bin/nvcc ]]
+    assert_lacks "$(kiln install --no-editable 2>&1)" warning
+
+    # With neither gpuTargets nor a GPU, torch itself would not know what to compile for.
+    kiln install
+    assert_equal "$(targets_of src/fastops/*.so)" "$(unzip -q "$KILN_STORE$wheel" -d ../site; targets_of ../site/fastops/*.so)"
 }
