@@ -120,7 +120,10 @@ static bool run(struct invocation *invocation, struct error *error)
     if (!flags->to)
         return true;
     if (publication.cache->store)
-        return copy_into(invocation, publication.cache->store, store_root(store), &paths, error);
+        return copy_into(invocation, publication.cache->store, store_root(store), &paths, error) ||
+               (!error->hint &&
+                error_hint(error, "a bare path is another store, which takes only what is signed, "
+                                  "or --no-check-sigs; for a cache, write file:///FOLDER"));
     publication.repair = flags->repair;
     publication.derivations = flags->with_derivations;
     return publish(&publication, &paths, error);

@@ -57,7 +57,11 @@ static bool run(struct invocation *invocation, struct error *error)
     }
     if (!flags->collection.dry_run && !project_roots_prune(store, error))
         return false;
+    struct activity *activity =
+        activity_start(invocation->reporter, ACTIVITY_CHECK, "unused paths");
+    activity_describe(activity, flags->collection.dry_run ? "listing" : "deleting");
     bool collected = store_collect(store, &flags->collection, error);
+    activity_finish(activity, collected);
     if (collected || flags->collection.deleted.count > 0)
         gc_report_show(invocation->reporter, &flags->collection, flags->json);
     return collected && (flags->collection.dry_run || shared_prune(store, error));

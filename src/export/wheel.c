@@ -28,7 +28,9 @@ static bool copy_wheel(struct contents_visitor *visitor, const char *file,
 static bool refuse(struct error *error)
 {
     error_set(error, "it is not a Python package: it has no attribute 'wheels'");
-    return error_hint(error, "build it with a Python's buildPackage");
+    return error_hint(error,
+                      "build it with a Python's buildPackage; or, if the project's pyproject.toml "
+                      "has a [build-system], write 'default = locked.project.wheel;' in kiln.nix");
 }
 
 /* Any derivation may write wheels, but one that does so has a word for them. */

@@ -31,7 +31,7 @@ struct resolution {
     bool is_flake;
     bool has_caret;
     struct strings outputs;
-    bool is_absent; /* and nothing in the project has a name like it */
+    char *advice; /* for the error, if it names nothing */
 };
 
 static struct installable *add(struct resolution *resolution, const char *path, bool is_built,
@@ -199,6 +199,28 @@ static void fall_back(struct resolution *resolution, value subject)
     }
 }
 
+/* A name that the project lacks, and has nothing like, is often meant for another command. */
+static void advise(struct resolution *resolution, value subject)
+{
+    const struct installable_request *request = resolution->request;
+    const char *name = resolution->name, *near = NULL;
+    const char *first = string_format("%.*s", (int)strcspn(name, ".\""), name)->bytes;
+    if (request->flags->file || request->flags->expression ||
+        selection_exists(subject, first, &near) || near)
+        return;
+    value others = request->fallback_set
+                       ? selection_member(subject, symbol_from(request->fallback_set))
+                       : NULL;
+    if (others)
+        selection_exists(others, first, &near);
+    if (has_attribute(selection_member(subject, SYMBOL("tasks")), name))
+        resolution->advice = text_format("that is a task: kiln task %s", name);
+    else
+        resolution->advice =
+            near ? text_copy(near)
+                 : habit_operand_advice(resolution->invocation->command->name, name);
+}
+
 static void add_attribute(struct resolution *resolution, value subject)
 {
     if (resolution->request->fallback_set)
@@ -212,10 +234,7 @@ static void add_attribute(struct resolution *resolution, value subject)
             resolution->name = text_copy(defaults[i]);
         }
     }
-    const char *near = NULL;
-    const char *first_name =
-        string_format("%.*s", (int)strcspn(resolution->name, ".\""), resolution->name)->bytes;
-    resolution->is_absent = !selection_exists(subject, first_name, &near) && !near;
+    advise(resolution, subject);
     selection_follow(subject, resolution->name, add_value, resolution);
 }
 
@@ -287,6 +306,7 @@ static void resolve_in_evaluator(void *data)
 
 static void resolution_free(struct resolution *resolution)
 {
+    free(resolution->advice);
     free(resolution->name);
     strings_free(&resolution->outputs);
 }
@@ -303,11 +323,8 @@ static bool evaluate(struct invocation *invocation, const struct evaluation_flag
     progress_stop(invocation->reporter);
     if (done)
         evaluator_release();
-    if (!done && resolution->is_absent && !flags->file && !flags->expression) {
-        AUTO_FREE char *advice = habit_operand_advice(invocation->command->name, resolution->name);
-        if (advice)
-            error_hint(error, "%s", advice);
-    }
+    if (!done && resolution->advice)
+        error_hint(error, "%s", resolution->advice);
     return done;
 }
 

@@ -130,7 +130,9 @@ bool invocation_execute_on_host(struct invocation *invocation, char *const *argu
     execvp(arguments[0], arguments);
     error_system(error, "cannot run '%s'", arguments[0]);
     error->exit_status = error->system_code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-    return false;
+    return error->system_code == ENOENT && !strchr(arguments[0], '/') &&
+           error_hint(error, "it is not on PATH; 'kiln add' or 'kiln add --pypi' gives a project "
+                             "the package that has it");
 }
 
 bool invocation_execute(struct invocation *invocation, char *const *arguments, struct error *error)

@@ -28,7 +28,8 @@ struct transfer_lane {
 struct http_client {
     const struct fetch_settings *settings;
     struct reporter *reporter;
-    pthread_mutex_t mutex; /* guards the rest */
+    _Atomic int64_t quiet_until; /* see struct transfer */
+    pthread_mutex_t mutex;       /* guards the rest */
     struct transfer_lane *idle;
     bool started;
     int netrc_copy; /* a file in memory, or -1 */
@@ -49,7 +50,8 @@ struct request_batch {
 struct http_client *http_open(const struct fetch_settings *settings, struct reporter *reporter)
 {
     struct http_client *client = NEW(struct http_client);
-    *client = (struct http_client){settings, reporter, PTHREAD_MUTEX_INITIALIZER, .netrc_copy = -1};
+    *client = (struct http_client){settings, reporter, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                   .netrc_copy = -1};
     return client;
 }
 
@@ -201,6 +203,7 @@ static bool start_due(struct request_batch *batch, struct error *error)
             slot->exchange->found = false;
             slot->settings = batch->client->settings;
             slot->netrc = batch->client->netrc;
+            slot->quiet_until = &batch->client->quiet_until;
             slot->batch_resumes_at = &batch->resumes_at;
         } else if (!slot->resume_at || slot->resume_at > now) {
             continue;

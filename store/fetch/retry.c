@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sodium.h>
+#include <stdatomic.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -13,6 +14,7 @@
 enum {
     FIRST_PAUSE_MS = 250,
     LONGEST_PAUSE_MS = 60 * 1000,
+    WARNING_INTERVAL_MS = 10 * 1000,
     /* How many seconds in a row a server may ask to be left alone for. */
     PATIENCE = 10 * 60,
     LITTLE_PATIENCE = 60,
@@ -137,6 +139,14 @@ static bool wait_as_asked(struct transfer *transfer, uint64_t seconds, struct re
     return true;
 }
 
+/* Without a network, every download of a hundred would warn of each attempt. */
+static bool may_warn(const struct transfer *transfer)
+{
+    int64_t now = clock_milliseconds(), until = *transfer->quiet_until;
+    return now >= until &&
+           atomic_compare_exchange_strong(transfer->quiet_until, &until, now + WARNING_INTERVAL_MS);
+}
+
 bool retry_schedule(struct transfer *transfer, struct reporter *reporter, struct error *error)
 {
     uint64_t asked = seconds_asked(&transfer->answer);
@@ -156,7 +166,7 @@ bool retry_schedule(struct transfer *transfer, struct reporter *reporter, struct
     uint64_t pause = (FIRST_PAUSE_MS / 2) << MIN(transfer->failures, 10);
     pause += randombytes_uniform(pause / 2);
     transfer->resume_at = clock_milliseconds() + (int64_t)MIN(pause, LONGEST_PAUSE_MS);
-    report(reporter, impatient ? REPORT_DETAIL : REPORT_WARNING, "%s; %s", error->message,
-           transfer->delivered ? "resuming" : "trying again");
+    report(reporter, !impatient && may_warn(transfer) ? REPORT_WARNING : REPORT_DETAIL, "%s; %s",
+           error->message, transfer->delivered ? "resuming" : "trying again");
     return true;
 }

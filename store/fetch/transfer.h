@@ -25,19 +25,20 @@ struct transfer {
     CURL *handle;      /* outlives the exchange */
     struct curl_slist *headers;
     struct http_answer answer;
-    char *validator;           /* identifies the version of the file that `delivered` counts */
-    uint64_t total;            /* that version's size, if any answer has told it; else 0 */
-    uint64_t delivered;        /* bytes given to the sink, over all attempts */
-    uint64_t delivered_before; /* the same, when this attempt began */
-    uint64_t sent;             /* bytes of the request's body, in this attempt */
-    unsigned failures;         /* attempts in a row that gained nothing */
-    uint64_t waited;           /* seconds of pauses that the server asked for, meanwhile */
-    int64_t *batch_resumes_at; /* no request of the batch starts before then */
-    bool encoding_unknown;     /* so take the bytes as they come */
-    bool ranges_refused;       /* so start from the beginning, and skip what the sink has */
-    int64_t heard_at;          /* when the last byte moved, in clock_milliseconds */
-    int64_t resume_at;         /* when the next attempt is due; 0 while one runs */
-    struct error fatal;        /* from a callback; no further attempt can fix it */
+    char *validator;              /* identifies the version of the file that `delivered` counts */
+    uint64_t total;               /* that version's size, if any answer has told it; else 0 */
+    uint64_t delivered;           /* bytes given to the sink, over all attempts */
+    uint64_t delivered_before;    /* the same, when this attempt began */
+    uint64_t sent;                /* bytes of the request's body, in this attempt */
+    unsigned failures;            /* attempts in a row that gained nothing */
+    uint64_t waited;              /* seconds of pauses that the server asked for, meanwhile */
+    _Atomic int64_t *quiet_until; /* the client warns of no other retry before then */
+    int64_t *batch_resumes_at;    /* no request of the batch starts before then */
+    bool encoding_unknown;        /* so take the bytes as they come */
+    bool ranges_refused;          /* so start from the beginning, and skip what the sink has */
+    int64_t heard_at;             /* when the last byte moved, in clock_milliseconds */
+    int64_t resume_at;            /* when the next attempt is due; 0 while one runs */
+    struct error fatal;           /* from a callback; no further attempt can fix it */
     char curl_message[CURL_ERROR_SIZE];
 };
 

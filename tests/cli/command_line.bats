@@ -40,7 +40,7 @@ commands() {
 }
 
 @test "the habits of uv, conda and pixi lead to kiln's command" {
-    echo '{ shell = 1; }' >kiln.nix
+    echo '{ shell = 1; environments.docs = 1; tasks.lint = 1; }' >kiln.nix
     local typed advice
     while IFS='|' read -r typed advice; do
         # shellcheck disable=SC2086 # It is several words.
@@ -53,6 +53,8 @@ pip install numpy|'kiln add --pypi NAME'
 install numpy|kiln add numpy
 install -c conda-forge numpy|kiln add --channel
 install --frozen|leave it out
+run lint|kiln task lint
+develop doc|did you mean 'docs'?
 run pytest|kiln develop -c pytest
 run train.py|kiln develop -c python train.py
 run pytest -x|'kiln develop -c'

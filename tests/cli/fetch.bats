@@ -36,6 +36,13 @@ assert_nothing_stored() {
     assert_requests . 1
 }
 
+@test "a server that keeps failing draws one warning, however often it is tried" {
+    serve_web
+    misbehave . always status 503
+    run -100 fetch "$WEB/file" --download-attempts 3 --verbose
+    assert_equal "$(count_lines 'trying again' <<<"$output") $(count_lines ^warning <<<"$output")" "2 1"
+}
+
 @test "a wrong hash prints both hashes and stores nothing" {
     echo more >>web/file
     run -102 fetch "file://$PWD/web/file"
