@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "store/util/interrupt.h"
 #include "store/util/process.h"
 #include "store/util/text.h"
 
@@ -148,6 +149,8 @@ bool slurm_submit(const struct strings *options, const char *script, uint64_t *i
            error_set(error, "sbatch gave no job id, but '%s'", buffer_text(&text));
 }
 
+enum { CANCEL_SECONDS = 60 };
+
 bool slurm_cancel(const struct strings *selection, struct error *error)
 {
     AUTO_STRINGS arguments = {0};
@@ -155,12 +158,15 @@ bool slurm_cancel(const struct strings *selection, struct error *error)
     strings_add_owned(&arguments, text_format("--user=%u", geteuid()));
     strings_add_all(&arguments, selection);
     AUTO_STRINGS environment = neutral_environment();
-    /* With no output to collect, running it does not heed an interrupt. */
+    /* It mostly runs because of an interrupt, which must not stop it too. */
+    struct interrupt_scope winding_up = {.timeout = CANCEL_SECONDS, .shielded = true};
+    WITH_INTERRUPT_SCOPE(&winding_up);
     struct process process = {(const char **)arguments.items,
                               .environment = (const char **)environment.items};
     int status;
     if (selection->count == 0)
         return true;
-    return process_run(&process, &status, error) &&
-           (status == 0 || error_set(error, "scancel failed, so jobs may still be running"));
+    if (!process_run(&process, &status, error))
+        return error_context(error, "scancel failed, so jobs may still be running");
+    return status == 0 || error_set(error, "scancel failed, so jobs may still be running");
 }

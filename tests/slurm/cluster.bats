@@ -260,6 +260,7 @@ NIX
     remote second
 }
 
+# bats test_tags=quick
 @test "Ctrl-C cancels the jobs" {
     packages <<<'endless = make "endless" { } "echo started; sleep 1000"; above = make "above" { } "cat ${endless}";'
     start_remote above
