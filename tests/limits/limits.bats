@@ -116,8 +116,8 @@ PYTHON
 }
 
 @test "a lock, and the files that init imports" {
-    truncate --size=17M large.txt
-    refuses '16.0 MiB' init --from large.txt
+    truncate --size=65M large.txt
+    refuses '64.0 MiB' init --from large.txt
     local number
     for number in {0..101}; do echo "-r $((number + 1)).txt" >"$number.txt"; done
     refuses '100 files' init --from 0.txt
