@@ -41,6 +41,7 @@ fixture() {
         echo "{ shell = (import $BATS_TEST_DIRNAME/cuda.nix { }).locked.$registry.shell; }" >kiln.nix
         kiln develop --impure -c nvcc "$PROJECT/pkgs/examples/cuda-saxpy/src/saxpy.cu" -o saxpy
         assert_contains "$(in_store "$tools/bin/cuobjdump" --list-elf saxpy)" sm_120
+        kiln develop --impure -c nvcc -dlto "$PROJECT/pkgs/examples/cuda-saxpy/src/saxpy.cu" -o optimised
         assert_contains "$(kiln develop --impure --hermetic -c nvcc --dryrun -c any.cu 2>&1)" sm_120
     done
     fixture locked.pypi.check

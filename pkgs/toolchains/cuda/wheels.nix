@@ -13,6 +13,8 @@ let
       kind = "wheel";
       moves =
         [ { "nvidia/*/*/__init__.py" = null; } ]
+        # Where nvlink looks for it, to optimise at link time.
+        ++ lib.optional (wheel.pname == "nvidia-nvvm") { "nvidia/*/lib/libnvvm.so.*" = "nvvm/lib64/libnvvm.so"; }
         ++ map (folder: { "nvidia/*/${folder}" = folder; }) folders
         ++ [ { "" = null; } ];
     }) (lib.filter (wheel: wheel != null) (map find row.wheels));
