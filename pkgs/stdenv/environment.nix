@@ -31,10 +31,26 @@ let
     PKG_CONFIG_PATH = [ "/lib/pkgconfig" "/share/pkgconfig" ];
   };
 
+  # A package that goes straight into a prefix is not resolved as an input, but may hand some on.
+  withHandedOn =
+    isLinked: shell:
+    let
+      linked = lib.filter (input: input != null && isLinked input) (shell.nativeBuildInputs ++ shell.buildInputs);
+      nativeBuildInputs = lib.concatLists (builtins.catAttrs "propagatedNativeBuildInputs" linked);
+      buildInputs = lib.concatLists (builtins.catAttrs "propagatedBuildInputs" linked);
+      more = withHandedOn isLinked { inherit nativeBuildInputs buildInputs; };
+    in
+    shell
+    // lib.optionalAttrs (nativeBuildInputs ++ buildInputs != [ ]) {
+      nativeBuildInputs = shell.nativeBuildInputs ++ more.nativeBuildInputs;
+      buildInputs = shell.buildInputs ++ more.buildInputs;
+    };
+
   # `base` comes after what the user names. Unless `inPlace`, editable packages are built like others.
   describe =
-    base: inPlace: shell:
+    base: inPlace: named:
     let
+      shell = withHandedOn isLocked named;
       inherit (shell) name;
       given = lib.filter (input: input != null) (shell.nativeBuildInputs ++ shell.buildInputs);
       isEditable = package: inPlace && package ? editable;
@@ -109,8 +125,9 @@ let
 
   # One prefix, as a store path, for the locked packages among a shell's inputs; and the others.
   inStore =
-    shell:
+    named:
     let
+      shell = withHandedOn (input: input ? members) named;
       split = inputs: builtins.partition (input: input ? members) (lib.filter (input: input != null) inputs);
       native = split shell.nativeBuildInputs;
       host = split shell.buildInputs;
