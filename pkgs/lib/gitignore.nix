@@ -1,8 +1,35 @@
 # Which files the .gitignore files of a folder leave out. It needs no Git and no repository.
 lib:
 let
-  # A set such as [!a-z] keeps its form, but for the negation.
-  token = "\\\\.|[[]!?[^]/]+]|[*][*]+/|[*][*]+$|[*?]";
+  matchesOf = regex: text: map builtins.head (lib.filter builtins.isList (builtins.split "(${regex})" text));
+  class = "[[]:(alnum|alpha|blank|digit|graph|lower|print|punct|space|upper|xdigit):]";
+  printable = matchesOf "." " !\"#$%&'()*+,-.0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`abcdefghijklmnopqrstuvwxyz{|}~";
+
+  # Git takes sets that are no regular expression, such as [a-Z], so their members are spelt out.
+  regexOfSet =
+    text:
+    let
+      groups = builtins.match "[[]([!^]?)(.*)]" text;
+      negated = builtins.head groups != "";
+      items = matchesOf "${class}|\\\\.|[^\\\\]-[^\\\\]|." (lib.last groups);
+      has =
+        character: item:
+        let
+          at = index: builtins.substring index 1 item;
+        in
+        if builtins.stringLength item > 3 then
+          builtins.match "[${item}]" character != null
+        else if builtins.stringLength item == 3 then
+          character == at 0 || (at 0 < character && character <= at 2)
+        else
+          character == at (builtins.stringLength item - 1);
+      members = lib.filter (character: builtins.any (has character) items != negated) printable;
+      beyondAscii = if negated then [ "[^ -~]" ] else lib.filter (item: builtins.match "[^ -~]" item != null) items;
+    in
+    # No path has "//", which stands in for a set without members.
+    "(${lib.concatStringsSep "|" ([ "//" ] ++ map lib.escapeRegex members ++ beyondAscii)})";
+
+  token = "\\\\.|[[][!^]?(${class}|\\\\.|[^/\\\\])(${class}|\\\\.|[^]/\\\\])*]|[*][*]+/|[*][*]+$|[*?]";
   translate =
     pattern:
     let
@@ -13,14 +40,14 @@ let
         let
           part = builtins.elemAt parts index;
           text = builtins.head part;
-          startsName = builtins.match "(.*/)?" (lib.concatStrings (lib.flatten (lib.take index parts))) != null;
+          startsName = builtins.match "(.*/)?" (lib.concatStrings (map (part: if builtins.isList part then builtins.head part else part) (lib.take index parts))) != null;
         in
         if builtins.isString part then
           lib.escapeRegex part
         else if lib.hasPrefix "\\" text then
           lib.escapeRegex (lib.removePrefix "\\" text)
         else if lib.hasPrefix "[" text then
-          builtins.replaceStrings [ "[!" ] [ "[^/" ] text
+          regexOfSet text
         else if text == "?" then
           "[^/]"
         else if lib.hasSuffix "/" text then

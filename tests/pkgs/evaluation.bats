@@ -169,7 +169,8 @@ random.seed(1)
 names = ["a", "b", "ab", "a.o", "a b", "[a]", "#a", "é"]
 # Not "a**": against its own manual, Git lets those stars cross folders.
 parts = ["a", "b", "*", "**", "a*", "?", "*.o", "[ab]", "[!a]", "**b", "a b", "a  ", r"\[a]", r"\#a", "#a", "é"]
-for case in range(60):
+parts += ["[a-Z]*", "[0-9-_]a", "[^b]", "[a-c]b", "*[[:punct:]]*", r"?a[\]]", "[]#]a", "[!a-z]*"]
+for case in range(90):
     folders = [pathlib.Path("tree", str(case), *path) for path in ["", "a", "b", "ab", "aba"]]
     for folder in folders:
         folder.mkdir(parents=True)
@@ -189,4 +190,13 @@ PYTHON
     git init -q tree
     diff <(git -C tree -c core.quotePath=off ls-files --others --exclude-standard | sort) \
         <(find "$KILN_STORE$kept" -type f -printf '%P\n' | sort)
+}
+
+@test "a shell and an environment get what their locked packages hand on, through several steps" {
+    local attribute
+    for attribute in 'mkShell { packages = [ mlir ]; }' 'mkEnvironment { packages = [ mlir ]; }'; do
+        run -0 kiln derivation show --recursive --impure --expr "with import $PROJECT/pkgs { }; ($attribute).devEnvironment"
+        assert_contains "$output" /llvmdev-20.
+        assert_contains "$output" /zlib-1.
+    done
 }
