@@ -75,10 +75,12 @@ static int plan_scaffold(const char *scaffold, struct setup *setup)
 /* A process cannot leave a namespace that turns out to be powerless, so a child goes first. */
 bool view_can_mount(const char *store_directory)
 {
+    static bool has_worked; /* a try takes a tenth of the time of `kiln run`, which asks twice */
     AUTO_FREE char *scaffold = path_parent(store_directory);
     AUTO_SETUP setup = {0};
     int namespaces = plan_scaffold(scaffold, &setup);
-    return namespace_try(namespaces, &setup);
+    has_worked = has_worked || namespace_try(namespaces, &setup);
+    return has_worked;
 }
 
 static bool plan_root(const char *store_directory, struct setup *setup, int *namespaces,
