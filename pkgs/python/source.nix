@@ -21,7 +21,7 @@ let
       name = baseNameOf path;
       isAtTop = dirOf path == toString root;
     in
-    builtins.match "[.](git|hg|kiln|venv|pixi|direnv|tox|.*_cache)|__pycache__|.*[.]egg-info|.*[.]cpython-[^.]*[.]so" name == null
+    builtins.match "[.](git|hg|kiln|venv|pixi|direnv|tox|.*_cache)|__pycache__|.*[.]egg-info|.*[.](cpython-[^.]*|abi3)[.]so" name == null
     && !(isAtTop && builtins.match "build|dist|result(-.*)?|kiln[.]nix|.*[.]lock|.*-pkgs[.]nar[.]zst" name != null)
     && isNotIgnored path type;
 

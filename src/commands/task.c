@@ -222,6 +222,8 @@ static bool run_in_order(struct invocation *invocation, const char *file, const 
     AUTO_FREE char *environments = NULL;
     if (settings->store.root)
         setenv("KILN_STORE", store_root(invocation->store), true);
+    if (!settings->environment.editable)
+        setenv("KILN_EDITABLE", "false", true);
     if (settings->environment.directory && *settings->environment.directory &&
         path_absolute(settings->environment.directory, &environments, error))
         setenv("KILN_ENVIRONMENTS_DIR", environments, true);

@@ -86,7 +86,7 @@ python() {
     run -0 kiln copy --to "file://$BATS_TEST_TMPDIR/cache"
     assert_contains "$output" "sent mine-1.0.whl to the cache"
     kiln store delete "$(kiln build --no-link --print-out-paths)"
-    mkdir data && touch data/weights other.cpython-312-x86_64-linux-gnu.so
+    mkdir data && touch data/weights other.{cpython-312-x86_64-linux-gnu,abi3}.so
     run -0 kiln install --no-editable --substituters "file://$BATS_TEST_TMPDIR/cache?trusted=true"
     assert_contains "$output" "took mine-1.0.whl from a cache"
     assert_lacks "$output" warning
@@ -96,6 +96,9 @@ python() {
 
     sed -i s/first/second/ mine.py
     assert_equal "$(python -Ic 'import mine; mine.main()')" first
+    echo 'import mine; print(mine.__file__)' >data/where.py
+    sed -i 's|tasks = { }|tasks.where = "python -I data/where.py"|' kiln.nix
+    assert_contains "$(kiln task where --no-editable)" /site-packages/mine.py
     kiln install
     assert_equal "$(python -Ic 'import mine; print(mine.__file__)')" "$PWD/mine.py"
 }
