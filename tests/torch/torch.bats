@@ -116,8 +116,8 @@ start_project() {
     sections doc/shipping-an-extension.md "The project" >../files
     follow_page ../files
     sed "s|/shared|$BATS_TEST_TMPDIR|" "$PROJECT/README.md" | csplit --quiet --prefix ../page - '/^A teammate/'
-    kiln key generate-secret --key-name team >../secret
-    KILN_SECRET_KEY_FILES=../secret follow ../page00
+    kiln key generate-secret --key-name team >~/team.secret
+    follow ../page00
 
     # The teammate's store is this one without the build, which spares a second copy of torch.
     local wheel
@@ -125,7 +125,7 @@ start_project() {
     rm result
     kiln store delete "$wheel"
     mkdir ../theirs && cp -r . ../theirs/fastops && cd ../theirs/fastops
-    KILN_TRUSTED_PUBLIC_KEYS=$(kiln key convert-secret-to-public <../../secret) follow ../../page01
+    KILN_TRUSTED_PUBLIC_KEYS=$(kiln key convert-secret-to-public <~/team.secret) follow ../../page01
     [[ ! -e .kiln/envs/default/bin/nvcc ]]
     assert_lacks "$(kiln install --no-editable 2>&1)" warning
 
