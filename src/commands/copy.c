@@ -86,6 +86,9 @@ static bool copy_into(struct invocation *invocation, struct store *store, const 
     error_set(error, "cannot copy '%s':\n%s", failed.items[0], reasons);
     if (failed.count > 1)
         error_set(error, "%s\nnor %zu more of the paths", error->message, failed.count - 1);
+    if (store != invocation->store)
+        error_hint(error, "a bare path is another store, which takes only what is signed, "
+                          "or --no-check-sigs; for a cache, write file:///FOLDER");
     return false;
 }
 
@@ -120,10 +123,7 @@ static bool run(struct invocation *invocation, struct error *error)
     if (!flags->to)
         return true;
     if (publication.cache->store)
-        return copy_into(invocation, publication.cache->store, store_root(store), &paths, error) ||
-               (!error->hint &&
-                error_hint(error, "a bare path is another store, which takes only what is signed, "
-                                  "or --no-check-sigs; for a cache, write file:///FOLDER"));
+        return copy_into(invocation, publication.cache->store, store_root(store), &paths, error);
     publication.repair = flags->repair;
     publication.derivations = flags->with_derivations;
     return publish(&publication, &paths, error);

@@ -69,7 +69,7 @@ bool default_package_write_python(const json_t *lock, struct buffer *template)
 {
     JSON_EACH_MEMBER (name, package, JSON_AT(lock, "pypi", "packages")) {
         if (!text_equal(json_text_at(package, "path") ?: "", ".") ||
-            strstr(template->data, "  default = "))
+            strstr(template->data, "\n  default = "))
             continue;
         insert_before(template, "  tasks = ",
                       "  # What `kiln build` builds: the project's wheel, in the sandbox.\n"

@@ -188,6 +188,7 @@ exec(sys.argv[3]); sys.stdout.flush()
 os.execv(sys.executable, [sys.executable, "-c", sys.argv[3]])' "$PWD/$FOLDER" "$PROJECT/pkgs/binaries/kiln_activation.py" "$LOADED"
     }
     kiln install --driver-path module-a
+    [[ -e $FOLDER/kiln-meta/driver-1/libcuda.so.1 ]]
     local both="libcuda.so.570.1 libnvidia-gpucomp.so.570.1"
     assert_equal "$(loaded)" "$both"$'\n'"$both"
     kiln install
