@@ -186,8 +186,8 @@ static bool write_columns(struct transaction *transaction, int64_t id, const str
 static bool write_edge(struct transaction *transaction, int64_t id, const struct path_info *info,
                        const char *path, struct error *error)
 {
-    int64_t reference = (intptr_t)map_get(&transaction->written, path);
-    if (!reference && !record_find(transaction, path, &reference, error))
+    int64_t reference = 0;
+    if (!record_find(transaction, path, &reference, error))
         return false;
     if (!reference)
         return error_set(error, "cannot register '%s': it refers to '%s', which is not valid",
@@ -217,8 +217,6 @@ bool record_write(struct transaction *transaction, int64_t id, const struct path
         return false;
     if (!id)
         id = sqlite3_last_insert_rowid(transaction->database->connection);
-    map_put(&transaction->written, info->path,
-            (void *)(intptr_t)id); /* NOLINT(performance-no-int-to-ptr) */
     VECTOR_EACH (reference, &info->references)
         if (!write_edge(transaction, id, info, *reference, error))
             return false;
@@ -228,7 +226,6 @@ bool record_write(struct transaction *transaction, int64_t id, const struct path
 
 bool record_delete(struct transaction *transaction, int64_t id, bool *deleted, struct error *error)
 {
-    map_free(&transaction->written);
     struct query query = query_start(
         transaction->database, "DELETE FROM paths WHERE id = ?1 AND NOT EXISTS"
                                " (SELECT 1 FROM edges WHERE reference = ?1 AND referrer != ?1)");

@@ -47,7 +47,6 @@ void transaction_end(struct transaction *transaction)
     if (!sqlite3_get_autocommit(store->database.connection))
         database_run(&store->database, "ROLLBACK", &ignored);
     buffer_free(&ended.log_lines);
-    map_free(&ended.written);
     pthread_mutex_unlock(&store->database_mutex);
     if (ended.writing) {
         range_lock_release(store->locks, LOCK_WRITER);

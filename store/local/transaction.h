@@ -4,7 +4,6 @@
 
 #include "store/local/handle.h"
 #include "store/util/buffer.h"
-#include "store/util/map.h"
 
 /* `{0}` is none. */
 struct transaction {
@@ -12,7 +11,6 @@ struct transaction {
     struct database *database;
     bool writing;
     struct buffer log_lines; /* lines to append when it commits */
-    struct map written;      /* the id of each path that it has written, to spare a query */
 };
 
 bool transaction_read(struct store *store, struct transaction *transaction, struct error *error);
